@@ -1,0 +1,35 @@
+name: prognosig
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - make
+  - pip
+  - geoparse>=2.0.4
+  - ipykernel>=6.29
+  - jinja2>=3.1
+  - joblib>=1.4
+  - jupyterlab>=4.2
+  - lifelines>=0.30.3
+  - matplotlib>=3.10
+  - nbconvert>=7.16
+  - nbformat>=5.10
+  - numba>=0.61
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2,<3
+  - papermill>=2.6
+  - pooch>=1.8
+  - pyyaml>=6
+  - rdata>=0.11
+  - requests>=2.32
+  - scikit-learn>=1.6
+  - scipy>=1.13
+  - seaborn>=0.13
+  - six>=1.16
+  - tqdm>=4.66
+  - xlrd>=2.0
+  - mypy>=1.14
+  - pytest>=8.3
+  - pytest-xdist>=3.6
+  - ruff>=0.9

@@ -1,0 +1,24 @@
+"""SplitMix64 (Steele, Lea and Flood 2014) for Numba kernels.
+
+Its whole state is one integer, so every tree and node can have its own stream. That keeps results
+the same on any number of threads.
+"""
+
+import numpy as np
+from numba import njit
+
+STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+@njit(cache=True, inline="always")
+def scramble(state: np.uint64) -> np.uint64:
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+@njit(cache=True, inline="always")
+def below(state: np.uint64, limit: int) -> tuple[np.uint64, np.uint64]:
+    """The next state, and a uniform integer under `limit`, which must fit in 32 bits."""
+    state = state + STEP
+    return state, ((scramble(state) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)

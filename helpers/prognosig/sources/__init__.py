@@ -1,0 +1,1 @@
+"""Where files come from: the registry, downloads, the mirror and the cache."""
