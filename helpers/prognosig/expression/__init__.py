@@ -1,0 +1,1 @@
+"""Expression matrices: gene identifiers, checks, normalisation and batches."""

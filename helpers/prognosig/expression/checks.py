@@ -1,0 +1,81 @@
+"""Refusing matrices that would give plausible but wrong scores."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from prognosig.errors import InputError, examples
+
+LARGEST_LOG_VALUE = 40.0
+SMALLEST_REFERENCE = 10
+# A sample is unlike its reference when its typical gene lies this many robust SDs from the centre.
+UNLIKE_SDS = 3.0
+
+
+def as_matrix(expression: pd.DataFrame | ArrayLike) -> pd.DataFrame:
+    """A samples x genes frame of floats, with gaps allowed and infinities refused."""
+    frame = pd.DataFrame(expression)
+    if frame.empty:
+        raise InputError(f"The expression matrix is empty (shape {frame.shape}).")
+    try:
+        values = frame.to_numpy(dtype=float)
+    except (TypeError, ValueError):
+        numbers = frame.apply(pd.to_numeric, errors="coerce")
+        text = frame.columns[(numbers.isna() & frame.notna()).any()]
+        if len(text):
+            raise InputError(
+                f"Expression has text in column {examples(text)}. "
+                "Put sample IDs in the index and keep only genes as columns."
+            ) from None
+        values = numbers.to_numpy(dtype=float, na_value=np.nan)
+    _refuse_cells(frame, np.isinf(values), "an infinite value", "Add 1 before taking logs.")
+    return pd.DataFrame(values, frame.index, frame.columns, copy=False)
+
+
+def complete_matrix(expression: pd.DataFrame | ArrayLike) -> pd.DataFrame:
+    """As `as_matrix`, for methods that cannot work around gaps."""
+    frame = as_matrix(expression)
+    gaps = np.isnan(frame.to_numpy())
+    _refuse_cells(frame, gaps, "a missing value", "Drop such genes, or fill the gaps.")
+    return frame
+
+
+def require_log_scale(expression: pd.DataFrame) -> None:
+    too_large = expression.to_numpy() > LARGEST_LOG_VALUE
+    remedy = "These look like unlogged intensities, counts or TPM: use log2(x + 1)."
+    _refuse_cells(expression, too_large, f"a value above {LARGEST_LOG_VALUE:g}", remedy)
+
+
+def require_reference_size(reference: pd.DataFrame, method: str) -> None:
+    if len(reference) < SMALLEST_REFERENCE:
+        raise InputError(
+            f"{method} places each sample relative to a cohort, and {len(reference)} sample(s) are "
+            f"too few. Pass reference=, a cohort of at least {SMALLEST_REFERENCE} measured alike."
+        )
+
+
+def gene_profile(reference: pd.DataFrame) -> pd.DataFrame:
+    """Each gene's centre and robust spread: what `require_alike` compares samples with."""
+    centre = reference.median()
+    return pd.DataFrame({"centre": centre, "spread": 1.4826 * (reference - centre).abs().median()})
+
+
+def require_alike(expression: pd.DataFrame, profile: pd.DataFrame) -> None:
+    """Refuse samples that seem to come from another scale or platform than the reference."""
+    profile = profile[profile["spread"] > 0]
+    distance = (expression[profile.index] - profile["centre"]).abs() / profile["spread"]
+    unlike = expression.index[distance.median(axis=1) > UNLIKE_SDS]
+    if len(unlike):
+        raise InputError(
+            f"Sample {examples(unlike)} looks unlike the reference cohort (another scale or "
+            "platform?). Pass reference=, a cohort measured like it; a whole cohort can be its own."
+        )
+
+
+def _refuse_cells(frame: pd.DataFrame, bad: np.ndarray, what: str, remedy: str) -> None:
+    if bad.any():
+        row, column = np.unravel_index(bad.argmax(), bad.shape)
+        raise InputError(
+            f"Expression has {what} for sample {frame.index[row]}, gene {frame.columns[column]} "
+            f"({bad.sum():,} in all). {remedy}"
+        )

@@ -1,0 +1,89 @@
+"""The one gene-identifier resolver, and the collapse of probes to genes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from prognosig.errors import require_known
+from prognosig.sources.annotation import hgnc_genes
+
+# From the most to the least certain: a name is read as the first kind that knows it.
+IDENTIFIER_KINDS = ("symbol", "entrez", "ensembl", "probe", "aliases", "synonyms")
+COLLAPSE_RULES = ("highest_mean", "most_variable", "average")
+_SUFFIX = re.compile(r"^(ENSG\d+)\.\d+$|^(\d+)\.0$")
+
+
+def _key(identifier: object) -> str:
+    """Letter case, an Ensembl version and the '.0' of a number read as a float do not matter."""
+    text = str(identifier).strip().upper()
+    return _SUFFIX.sub(r"\1\2", text) if "." in text else text
+
+
+class GeneResolver:
+    """Maps symbols (current or old), Entrez, Ensembl and probe IDs to one symbol per gene.
+
+    `genes` has a `symbol` column and any others of `IDENTIFIER_KINDS`, with several identifiers
+    in a cell separated by spaces. An identifier that two genes share resolves to neither.
+    """
+
+    def __init__(self, genes: pd.DataFrame) -> None:
+        self.genes = genes[genes["symbol"] != ""]
+        self._symbols: dict[str, str | None] = {}
+        for kind in reversed([kind for kind in IDENTIFIER_KINDS if kind in genes]):
+            known: dict[str, str | None] = {}
+            for symbol, cell in zip(self.genes["symbol"], self.genes[kind], strict=True):
+                for key in map(_key, cell.split()):
+                    known[key] = symbol if known.get(key, symbol) == symbol else None
+            self._symbols.update(known)
+
+    def resolve(self, identifiers: Iterable[object]) -> list[str | None]:
+        return [self._symbols.get(_key(identifier)) for identifier in identifiers]
+
+    def symbols(self, identifiers: Iterable[object]) -> list[str]:
+        """As `resolve`, but an unknown identifier stands for itself."""
+        names = [str(identifier).strip() for identifier in identifiers]
+        return [symbol or name for symbol, name in zip(self.resolve(names), names, strict=True)]
+
+    def to_genes(self, expression: pd.DataFrame, rule: str = "highest_mean") -> pd.DataFrame:
+        """One column per known gene, named by its symbol."""
+        return collapse(expression, self.resolve(expression.columns), rule)
+
+
+@cache
+def hgnc_resolver() -> GeneResolver:
+    """The resolver for all human genes. It needs the HGNC download."""
+    return GeneResolver(hgnc_genes())
+
+
+def choose_probes(probes: pd.DataFrame, genes: Sequence[str], rule: str) -> np.ndarray:
+    """The positions of the columns that stand for their genes. Empty columns never do.
+
+    `highest_mean` is the papers' rule and `most_variable` is genefu's. `average` keeps every
+    column: it is for probes that were standardised, whose means say nothing.
+    """
+    require_known(rule, COLLAPSE_RULES, "collapse rule")
+    counts = probes.count().to_numpy()
+    measured = np.flatnonzero(counts)
+    if rule == "average" or len(set(genes)) == len(genes):
+        return measured
+    if rule == "highest_mean":
+        merit = probes.mean().to_numpy()
+    else:
+        gaps = len(probes) - counts
+        merit = probes.std().fillna(0).to_numpy() * (1 + np.log((len(probes) + 1) / (gaps + 1)))
+    by_gene = pd.Series(merit[measured], measured).groupby(np.array(genes)[measured], sort=False)
+    return by_gene.idxmax().to_numpy()
+
+
+def collapse(
+    expression: pd.DataFrame, genes: Sequence[str | None], rule: str = "highest_mean"
+) -> pd.DataFrame:
+    """One column per gene. `genes` names the gene of every column, or is None to drop it."""
+    named = [position for position, gene in enumerate(genes) if gene]
+    names = [gene for gene in genes if gene]
+    probes = expression.iloc[:, named].set_axis(names, axis=1)
+    chosen = probes.iloc[:, choose_probes(probes, names, rule)]
+    return chosen if chosen.columns.is_unique else chosen.T.groupby(level=0, sort=False).mean().T

@@ -1,0 +1,1 @@
+"""Published gene signatures and the scores that they give."""

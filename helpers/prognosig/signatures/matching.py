@@ -1,0 +1,150 @@
+"""Finding a signature's genes in a matrix, and saying how many were found."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from prognosig.errors import CoverageError, examples
+from prognosig.expression.checks import as_matrix, require_log_scale
+from prognosig.expression.genes import IDENTIFIER_KINDS, GeneResolver, choose_probes, collapse
+
+GeneWeights: TypeAlias = pd.Series | Mapping[str, float] | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Which of a signature's genes (or probes) were measured."""
+
+    found: tuple[str, ...]
+    missing: tuple[str, ...]
+    unit: str = "genes"
+
+    @property
+    def total(self) -> int:
+        return len(self.found) + len(self.missing)
+
+    @property
+    def fraction(self) -> float:
+        return len(self.found) / self.total if self.total else 0.0
+
+    def __str__(self) -> str:
+        return f"{len(self.found)} of {self.total} {self.unit}"
+
+    def require(self, title: str, fraction: float, fewest: int, columns: pd.Index) -> None:
+        """Refuse fewer than `fewest` genes, or less than `fraction` of them."""
+        if len(self.found) < fewest:
+            remedy = (
+                f"It needs at least {fewest}. The matrix's columns look like {examples(columns, 3)}"
+                ": they must be gene symbols or Entrez IDs, with samples in rows."
+            )
+        elif self.fraction < fraction:
+            remedy = (
+                f"It needs {fraction:.0%}; pass allow_partial=True to score with what there is."
+            )
+        else:
+            return
+        raise CoverageError(f"{title}: found {self}; missing {examples(self.missing, 8)}. {remedy}")
+
+
+@cache
+def _read_table(name: str) -> pd.DataFrame:
+    path = Path(__file__).with_name("tables") / f"{name}.csv"
+    text_columns = dict.fromkeys(IDENTIFIER_KINDS, str)
+    return pd.read_csv(path, comment="#", dtype=text_columns, keep_default_na=False)
+
+
+def packaged_table(name: str) -> pd.DataFrame:
+    """A published signature's genes and constants, one row per published probe or gene."""
+    return _read_table(name).copy()
+
+
+def gene_table(genes: GeneWeights, resolver: GeneResolver | None = None) -> pd.DataFrame:
+    """A signature table from weights by gene, or from a plain list (every weight 1).
+
+    With a resolver, the table also carries each gene's other identifiers.
+    """
+    if isinstance(genes, pd.Series | Mapping):
+        weights = pd.Series(genes, dtype=float).dropna()
+    else:
+        weights = pd.Series(1.0, list(genes))
+    names = resolver.symbols(weights.index) if resolver else [str(name) for name in weights.index]
+    table = pd.DataFrame({"symbol": names, "weight": weights.to_numpy()})
+    if resolver:
+        # Synonyms are too loose without the whole gene list to rule out their other meanings.
+        others = resolver.genes.filter(["symbol", "entrez", "ensembl"]).drop_duplicates("symbol")
+        table = table.merge(others, how="left", on="symbol").fillna("")
+    return table
+
+
+@dataclass(frozen=True)
+class Match:
+    """A signature's columns of a matrix, and its table's rows in the same order."""
+
+    values: pd.DataFrame
+    rows: pd.DataFrame
+    coverage: Coverage
+    genes_by_column: dict[object, str]  # the columns that were used
+    resolver: GeneResolver
+    rule: str
+
+    def same_genes_in(self, expression: pd.DataFrame) -> pd.DataFrame:
+        """The same genes in other samples, from the same probes where a gene has several."""
+        genes = [self.genes_by_column.get(column) for column in expression.columns]
+        if not set(self.values.columns) <= set(genes):
+            genes = self.resolver.resolve(expression.columns)
+        values, names = _signature_columns(expression, genes)
+        absent = self.values.columns.difference(names)
+        if len(absent):
+            raise CoverageError(
+                f"The samples lack {examples(absent)}, which the reference has. "
+                "Drop those genes from the reference, or measure them."
+            )
+        if self.rule != "average" and len(set(names)) < len(names):
+            raise CoverageError(
+                "The samples have several columns for a gene, and not the reference's. "
+                "Collapse both to one column per gene."
+            )
+        return collapse(values, names, self.rule).reindex(columns=self.values.columns)
+
+
+def match(
+    expression: pd.DataFrame,
+    table: pd.DataFrame,
+    by: str = "symbol",
+    rule: str = "highest_mean",
+    varying: bool = False,
+) -> Match:
+    """Find a signature in a matrix.
+
+    `by="symbol"` matches genes under any identifier, and keeps a repeated gene's first row.
+    `by="probe"` matches the published probes by name. With `varying`, a gene that is constant
+    across the samples counts as missing.
+    """
+    rows = table[table[by] != ""].drop_duplicates(by).set_index(by)
+    resolver = GeneResolver(table if by == "symbol" else pd.DataFrame({"symbol": rows.index}))
+    values, names = _signature_columns(expression, resolver.resolve(expression.columns))
+    used = choose_probes(values, names, rule)
+    genes_by_column = {values.columns[position]: names[position] for position in used}
+    values = collapse(values, names, rule)
+    if varying:
+        values = values.loc[:, values.max() > values.min()]
+    present = rows.index.isin(values.columns)
+    unit = "probes" if by == "probe" else "genes"
+    coverage = Coverage(tuple(rows.index[present]), tuple(rows.index[~present]), unit)
+    return Match(
+        values[list(coverage.found)], rows[present], coverage, genes_by_column, resolver, rule
+    )
+
+
+def _signature_columns(
+    expression: pd.DataFrame, genes: list[str | None]
+) -> tuple[pd.DataFrame, list[str]]:
+    values = expression.iloc[:, [position for position, gene in enumerate(genes) if gene]]
+    if values.shape[1]:
+        values = as_matrix(values)
+        require_log_scale(values)
+    return values, [gene for gene in genes if gene]
