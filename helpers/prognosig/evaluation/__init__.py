@@ -1,0 +1,1 @@
+"""Measures of performance, with intervals, and the resampling behind them."""

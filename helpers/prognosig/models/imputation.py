@@ -1,0 +1,89 @@
+"""Filling gaps in clinical covariates."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from prognosig.errors import InputError
+from prognosig.models.forest import BalancedForest
+from prognosig.models.predictors import is_factor
+
+
+class CovariateFiller(TransformerMixin, BaseEstimator):
+    """Fills gaps with the training median or commonest level; an unseen level counts as a gap.
+
+    With `one_hot`, factors become indicator columns, for models that know only numbers.
+    """
+
+    def __init__(self, one_hot: bool = False) -> None:
+        self.one_hot = one_hot
+
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        self.levels_: dict[str, pd.CategoricalDtype] = {}
+        self.fills_: dict[str, object] = {}
+        for name, column in X.items():
+            if column.isna().all():
+                raise InputError(f"Covariate {name!r} is missing for every patient. Leave it out.")
+            if is_factor(column):
+                factor = column.astype("category").cat.remove_unused_categories()
+                self.levels_[name], self.fills_[name] = factor.dtype, factor.mode().iloc[0]
+            else:
+                self.fills_[name] = float(column.astype(float).median())
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        filled = self._known(X).fillna(self.fills_)
+        return pd.get_dummies(filled, dtype=float) if self.one_hot else filled
+
+    def unseen(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Which cells hold a level that training did not have."""
+        return self._known(X).isna() & X[list(self.fills_)].notna()
+
+    def _known(self, X: pd.DataFrame) -> pd.DataFrame:
+        known = {}
+        for name in self.fills_:
+            if name in self.levels_:
+                levels = self.levels_[name]
+                known[name] = pd.Categorical.from_codes(
+                    levels.categories.get_indexer(X[name]), dtype=levels
+                )
+            elif is_factor(X[name]) and X[name].notna().any():
+                raise InputError(
+                    f"Covariate {name!r} was numbers in training but is text here. Recode it."
+                )
+            else:
+                known[name] = X[name].to_numpy(dtype=float, na_value=np.nan)
+        return pd.DataFrame(known, X.index)
+
+
+def impute_using_label(X: pd.DataFrame, y: pd.Series, random_state: int | None = 0) -> pd.DataFrame:
+    """R's rfImpute: five rounds of averaging over neighbours in a forest grown on the label.
+
+    The filled values carry the label, so cross-validation afterwards is optimistic. It is here to
+    reproduce, and to measure, that leak.
+    """
+    filled, gaps = CovariateFiller().fit_transform(X), X.isna()
+    gapped = np.flatnonzero(gaps.any(axis=1))
+    rng = np.random.default_rng(random_state)
+    for _ in range(5 if len(gapped) else 0):
+        forest = BalancedForest(300, balanced=False, random_state=int(rng.integers(2**31)))
+        leaves = forest.fit(filled, y).out_of_bag_leaves(filled, y)
+        outside = (leaves >= 0).astype(np.float32)
+        proximity = np.zeros((len(X), len(X)))
+        for row in gapped:
+            trees = leaves[leaves[:, row] >= 0]
+            proximity[row] = (trees == trees[:, [row]]).sum(axis=0)
+        proximity /= np.maximum(outside.T @ outside, 1)
+        for name in X.columns[gaps.any()]:
+            gap = gaps[name].to_numpy()
+            near, seen = proximity[np.ix_(gap, ~gap)] + 1e-12, filled.loc[~gap, name]
+            if is_factor(seen):
+                levels = pd.get_dummies(seen, dtype=float)
+                filled.loc[gap, name] = levels.columns[
+                    (near @ (levels / levels.sum()).to_numpy()).argmax(axis=1)
+                ]
+            else:
+                filled.loc[gap, name] = near @ seen.to_numpy() / near.sum(axis=1)
+    return filled

@@ -1,0 +1,81 @@
+"""Leave-k-out training of the recurrence classifier, with the genes chosen anew in every split."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from prognosig.errors import InputError
+from prognosig.evaluation.outcomes import two_classes
+from prognosig.models.neighbours import CorrelationKNN, nearest_by_correlation
+from prognosig.models.t_selection import ClassSums
+
+
+@dataclass(frozen=True)
+class LeaveOut:
+    splits: np.ndarray  # splits x held-out patients, by position
+    split_scores: np.ndarray  # the same shape
+    scores: pd.Series  # each patient's mean score over the splits that held them out
+    frequency: pd.Series  # the share of splits that chose each gene, most often chosen first
+    model: CorrelationKNN  # fitted on all patients, with the consensus genes
+
+    @property
+    def consensus(self) -> pd.Series:
+        return self.frequency[self.frequency.index.isin(self.model.genes_)]
+
+
+def leave_out_splits(n: int, held_out: int, n_splits: int, random_state: int | None) -> np.ndarray:
+    """Shuffle after shuffle is dealt into groups, so everyone is held out about equally often."""
+    if not 1 <= held_out < n:
+        raise InputError(f"Cannot hold out {held_out} of {n} patients. Hold out fewer.")
+    per_shuffle = -(-n // held_out)
+    if n_splits < per_shuffle:
+        raise InputError(
+            f"To hold out each of {n} patients, use at least {per_shuffle} splits, not {n_splits}."
+        )
+    rng = np.random.default_rng(random_state)
+    shuffles = [
+        np.resize(rng.permutation(n), (per_shuffle, held_out))
+        for _ in range(-(-n_splits // per_shuffle))
+    ]
+    return np.vstack(shuffles)[:n_splits]
+
+
+def leave_k_out(
+    model: CorrelationKNN,
+    X: pd.DataFrame | ArrayLike,
+    y: ArrayLike,
+    held_out: int = 5,
+    n_splits: int = 500,
+    random_state: int | None = 0,
+) -> LeaveOut:
+    """Equal to refitting `model` in every split, but the class sums are computed only once.
+
+    The consensus list is the genes chosen most often. The final model uses it; `scores` never do.
+    """
+    expression = model.candidate_genes(X)
+    _, recurred = two_classes(y, expression)
+    if min(recurred.sum(), (~recurred).sum()) <= held_out:
+        raise InputError(f"Each class needs more than the {held_out} patients that are held out.")
+    sums = ClassSums.of(expression.to_numpy(), recurred)
+    splits = leave_out_splits(len(recurred), held_out, n_splits, random_state)
+    k = model.neighbours_for(len(recurred) - held_out)
+    split_scores, times_chosen = np.empty(splits.shape), np.zeros(expression.shape[1])
+    for index, split in enumerate(splits):
+        genes = model.choose_genes(sums, split)
+        values = sums.values[:, genes]
+        nearest, _ = nearest_by_correlation(np.delete(values, split, axis=0), values[split], k)
+        split_scores[index] = model.vote(np.delete(recurred, split), nearest)
+        times_chosen[genes] += 1
+
+    scores = np.bincount(splits.ravel(), split_scores.ravel()) / np.bincount(splits.ravel())
+    frequency = pd.Series(times_chosen / n_splits, expression.columns, name="frequency")
+    frequency = frequency[frequency > 0].sort_values(ascending=False, kind="stable")
+    final = (
+        clone(model).set_params(genes=frequency.index[: len(genes)].to_list()).fit(expression, y)
+    )
+    return LeaveOut(
+        splits, split_scores, pd.Series(scores, expression.index, name="score"), frequency, final
+    )

@@ -1,0 +1,399 @@
+"""The one tree-growing kernel, for two classes, with the rules of R's randomForest 4.7.
+
+Each predictor is ranked once. To search a node, its cases are counted into a histogram over those
+ranks, and a two-level bitmap finds the occupied bins in order. So nothing is sorted while a tree
+grows, and factors and few-valued predictors take the same path.
+
+Every node draws from its own random stream. A tree grown only along the branches that some
+held-out patient reaches therefore gives exactly the votes of the whole tree.
+
+The kernels allocate nothing and run without reference counting (`_nrt=False`). Indices are
+unsigned, which spares a wrap-around check at every access.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+from numpy import uint64 as u64
+
+from prognosig.random_bits import STEP, below, scramble
+
+MAX_LEVELS = 53  # R's limit; a split's left-hand levels are the bits of one integer
+UNSEEN_LEVEL = 63  # never in that set, so it goes right, as any level absent from the node does
+MAX_SAMPLES = 2**20
+LEAF = -1
+REDRAWS = 100  # R redraws a tree that has no split; the bound is for data that allow none
+
+ONE, SIX, HALF = u64(1), u64(6), u64(32)
+LOW_HALF, BIT, POSITION = u64(2**32 - 1), u64(63), u64(MAX_SAMPLES - 1)
+kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+
+
+class Data(NamedTuple):
+    values: np.ndarray  # predictors x samples; a factor holds its level's number
+    ranks: np.ndarray  # the same, as positions in `distinct`
+    distinct: np.ndarray  # each predictor's sorted values
+    is_factor: np.ndarray
+    # 1, plus 2**32 for the second class: one addition counts all cases and that class's cases.
+    tally: np.ndarray
+
+
+class Rules(NamedTuple):
+    tries: int  # R's mtry
+    node_size: int
+    balanced: bool
+
+
+class Nodes(NamedTuple):
+    feature: np.ndarray  # LEAF for a leaf
+    child: np.ndarray  # the left child, with the right one next to it; a leaf's vote
+    cut: np.ndarray  # a threshold, or a factor's left-hand levels as an integer below 2**53
+    gain: np.ndarray
+
+    @classmethod
+    def empty(cls, size: int) -> "Nodes":
+        return cls(
+            np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size), np.empty(size)
+        )
+
+
+class Scratch(NamedTuple):
+    weight: np.ndarray  # each sample's tally times its bootstrap count
+    bag: np.ndarray
+    queries: np.ndarray
+    histogram: np.ndarray
+    occupied: np.ndarray
+    occupied_words: np.ndarray
+    bins: np.ndarray  # two rows: the best predictor so far, and the one being searched
+    totals: np.ndarray
+    features: np.ndarray
+    stack: np.ndarray
+
+    @classmethod
+    def for_data(cls, data: Data) -> "Scratch":
+        predictors, n = data.values.shape
+        size = max(n, UNSEEN_LEVEL) + 1
+        return cls(
+            weight=np.zeros(size, u64),
+            bag=np.zeros(size, np.uint32),
+            queries=np.zeros(size, np.uint32),
+            histogram=np.zeros(size, u64),
+            occupied=np.zeros(size // 64 + 1, u64),
+            occupied_words=np.zeros(size // 4096 + 1, u64),
+            bins=np.zeros((2, size), np.uint32),
+            totals=np.zeros((2, size), u64),
+            features=np.arange(predictors, dtype=np.uint32),
+            stack=np.zeros((size + predictors, 7), u64),
+        )
+
+
+@intrinsic
+def _lowest_bit(context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(types.boolean, True))
+
+    return types.uint64(types.uint64), emit
+
+
+@njit(cache=True, inline="always")
+def goes_left(value: float, cut: float, is_factor: bool) -> np.uint64:
+    return (u64(np.int64(cut)) >> u64(np.int64(value))) & ONE if is_factor else u64(value <= cut)
+
+
+@kernel
+def draw_bag(
+    data: Data, work: Scratch, rows: np.ndarray, first: int, balanced: bool, state: np.uint64
+) -> tuple[np.uint64, np.uint64]:
+    """Bootstrap `rows`, whose `first` are the first class. Return distinct cases and tally."""
+    size = total = u64(0)
+    smaller = min(first, len(rows) - first)
+    for stratum in range(2 if balanced else 1):
+        start, stop = (first, len(rows)) if stratum else (0, first if balanced else len(rows))
+        for _ in range(smaller if balanced else len(rows)):
+            state, pick = below(state, stop - start)
+            row = rows[u64(start) + pick]
+            work.bag[size] = row
+            size += u64(work.weight[row] == 0)
+            work.weight[row] += data.tally[row]
+            total += data.tally[row]
+    return size, total
+
+
+@njit(cache=True, inline="always")
+def _count_bins(
+    ranks: np.ndarray, work: Scratch, start: np.uint64, stop: np.uint64, slot: np.uint64
+) -> np.uint64:
+    """List the ranks present in a node, in order, each with its tally; return how many."""
+    for position in range(start, stop):
+        row = work.bag[position]
+        rank = u64(ranks[row])
+        work.histogram[rank] += work.weight[row]
+        work.occupied[rank >> SIX] |= ONE << (rank & BIT)
+    if len(work.occupied) > 16:
+        for position in range(start, stop):
+            index = u64(ranks[work.bag[position]]) >> SIX
+            work.occupied_words[index >> SIX] |= ONE << (index & BIT)
+    else:  # so few words that looking at each is cheaper than a second pass
+        words = u64(0)
+        for each in range(u64(len(work.occupied))):
+            words |= u64(work.occupied[each] != 0) << each
+        work.occupied_words[0] = words
+    count = u64(0)
+    for block in range(u64(len(work.occupied_words))):
+        words, work.occupied_words[block] = work.occupied_words[block], u64(0)
+        while words:
+            index = (block << SIX) | _lowest_bit(words)
+            words &= words - ONE
+            word, work.occupied[index] = work.occupied[index], 0
+            while word:
+                rank = (index << SIX) | _lowest_bit(word)
+                word &= word - ONE
+                work.bins[slot, count] = rank
+                work.totals[slot, count], work.histogram[rank] = work.histogram[rank], 0
+                count += ONE
+    return count
+
+
+@njit(cache=True, inline="always")
+def _order_by_share(work: Scratch, slot: np.uint64, count: np.uint64) -> None:
+    """With two classes, the best partition of levels is a cut in this order (Breiman 1984)."""
+    for unsorted in range(ONE, count):
+        position = u64(unsorted)
+        level, tally = work.bins[slot, position], work.totals[slot, position]
+        while position:
+            before = work.totals[slot, position - ONE]
+            if (before >> HALF) * (tally & LOW_HALF) <= (tally >> HALF) * (before & LOW_HALF):
+                break
+            work.bins[slot, position] = work.bins[slot, position - ONE]
+            work.totals[slot, position] = before
+            position -= ONE
+        work.bins[slot, position], work.totals[slot, position] = level, tally
+
+
+@njit(cache=True, inline="always")
+def _merit(left: np.uint64, total: np.uint64) -> float:
+    """The Gini decrease of a split, times half the node's size."""
+    size, left_size = np.int64(total & LOW_HALF), np.int64(left & LOW_HALF)
+    excess = float(np.int64(left >> HALF) * size - np.int64(total >> HALF) * left_size)
+    return excess * excess / float(left_size * (size - left_size))
+
+
+@njit(cache=True, inline="always")
+def _best_cut(
+    work: Scratch, slot: np.uint64, count: np.uint64, total: np.uint64, salt: np.uint64
+) -> np.uint64:
+    """The top merit, its lowest bits replaced by its salted position: ties break at random."""
+    best = left = u64(0)
+    for position in range(count - ONE):
+        left += work.totals[slot, position]
+        work.totals[slot, position] = left
+        merit = np.float64(_merit(left, total)).view(u64)
+        best = max(best, (merit & ~POSITION) | (position ^ salt))
+    return best
+
+
+@njit(cache=True, inline="always")
+def _grow(
+    data: Data,
+    rules: Rules,
+    work: Scratch,
+    nodes: Nodes,
+    root: np.uint64,
+    size: np.uint64,
+    total: np.uint64,
+    n_queries: np.uint64,
+    state: np.uint64,
+    votes: np.ndarray,
+    whole: bool,
+    last_draw: bool,
+) -> np.uint64:
+    """Grow from the bag, adding each query's vote. Return the next free node; `root` if unsplit."""
+    bag, queries, stack, features = work.bag, work.queries, work.stack, work.features
+    node, free, depth = root, root + ONE, u64(0)
+    start, stop, first_query, last_query = u64(0), size, u64(0), n_queries
+    while True:
+        cases, second = total & LOW_HALF, total >> HALF
+        feature, slot, best, position, n_bins = LEAF, u64(0), u64(0), u64(0), u64(0)
+        if 0 < second < cases and stop - start > u64(rules.node_size):
+            for attempt in range(u64(rules.tries)):
+                state, pick = below(state, u64(len(features)) - attempt)
+                pick += attempt
+                candidate = features[pick]
+                features[pick], features[attempt] = features[attempt], candidate
+                stack[depth + attempt, 0] = pick
+                count = _count_bins(data.ranks[candidate], work, start, stop, slot ^ ONE)
+                if count < 2:
+                    continue
+                if data.is_factor[candidate]:
+                    _order_by_share(work, slot ^ ONE, count)
+                salt = scramble(state) & POSITION
+                key = _best_cut(work, slot ^ ONE, count, total, salt)
+                if feature == LEAF or key & ~POSITION > best:
+                    feature, slot, n_bins = int(np.int64(candidate)), slot ^ ONE, count
+                    best, position = key & ~POSITION, (key & POSITION) ^ salt
+            for undo in range(rules.tries - 1, -1, -1):
+                pick = stack[depth + u64(undo), 0]
+                features[pick], features[u64(undo)] = features[u64(undo)], features[pick]
+
+        nodes.feature[node] = feature
+        descend = False
+        if feature == LEAF:
+            if node == root and not last_draw:
+                return root
+            vote = u64(second + second + (scramble(state + STEP) & ONE) > cases)
+            nodes.child[node], nodes.gain[node] = vote, 0.0
+            for query in range(first_query, last_query):
+                votes[queries[query], vote] += 1
+        else:
+            column = u64(feature)
+            is_factor, left = data.is_factor[column], work.totals[slot, position]
+            nodes.gain[node] = 2 * _merit(left, total) / float(np.int64(cases))
+            if is_factor:
+                lower = upper = u64(0)
+                for index in range(n_bins):
+                    level = ONE << u64(work.bins[slot, index])
+                    lower |= level if index <= position else u64(0)
+                    upper |= level if index > position else u64(0)
+                # As in R, the side with the last level is the right one, where absent levels go.
+                left = total - left if lower > upper else left
+                cut = float(np.int64(min(lower, upper)))
+            else:
+                low = data.distinct[column, work.bins[slot, position]]
+                high = data.distinct[column, work.bins[slot, position + ONE]]
+                cut = low / 2 + high / 2
+                cut = cut if cut < high else low
+            nodes.cut[node], nodes.child[node] = cut, free
+            middle = _partition(bag, start, stop, data.values[column], cut, is_factor)
+            split = _partition(
+                queries, first_query, last_query, data.values[column], cut, is_factor
+            )
+            stack[depth, 0], stack[depth, 1], stack[depth, 2] = free + ONE, middle, stop
+            stack[depth, 3], stack[depth, 4], stack[depth, 5] = split, last_query, total - left
+            stack[depth, 6] = scramble(state + ONE)
+            depth += u64(whole or split < last_query)
+            node, stop, last_query, total, state = free, middle, split, left, scramble(~state)
+            free += u64(2)
+            descend = whole or first_query < split
+        if not descend:
+            if depth == 0:
+                return free
+            depth -= ONE
+            node, start, stop = stack[depth, 0], stack[depth, 1], stack[depth, 2]
+            first_query, last_query = stack[depth, 3], stack[depth, 4]
+            total, state = stack[depth, 5], stack[depth, 6]
+
+
+@njit(cache=True, inline="always")
+def _partition(
+    rows: np.ndarray,
+    start: np.uint64,
+    stop: np.uint64,
+    values: np.ndarray,
+    cut: float,
+    factor: bool,
+) -> np.uint64:
+    """Move the rows that go left to the front, without a branch on the data."""
+    middle = start
+    for position in range(start, stop):
+        row = rows[position]
+        rows[position], rows[middle] = rows[middle], row
+        middle += goes_left(values[row], cut, factor)
+    return middle
+
+
+@kernel
+def grow_trees(
+    data: Data,
+    rules: Rules,
+    work: Scratch,
+    rows: np.ndarray,
+    first: int,
+    held_out: np.ndarray,
+    seeds: np.ndarray,
+    nodes: Nodes,
+    roots: np.ndarray,
+    votes: np.ndarray,
+    whole: bool,
+) -> np.uint64:
+    """Grow a tree per seed on `rows`, adding to `votes` (samples x 2). Return the nodes used.
+
+    With `whole`, trees are kept in `nodes`, the out-of-bag rows vote, and `seeds` ends up holding
+    the seed of each tree's bag. Otherwise the `held_out` rows vote, and nothing is kept.
+    """
+    root = u64(0)
+    for tree in range(len(seeds)):
+        seed = seeds[tree]
+        for draw in range(REDRAWS):
+            size, total = draw_bag(data, work, rows, first, rules.balanced, seed)
+            n_queries = u64(0)
+            for row in rows if whole else held_out:
+                work.queries[n_queries] = row
+                n_queries += u64(work.weight[row] == 0)
+            end = _grow(
+                data, rules, work, nodes, root, size, total, n_queries, scramble(seed), votes,
+                whole, draw == REDRAWS - 1,
+            )  # fmt: skip
+            for position in range(size):
+                work.weight[work.bag[position]] = 0
+            if end != root:
+                break
+            seed = scramble(~seed)
+        if whole:
+            seeds[tree], roots[tree], root = seed, root, end
+    return root
+
+
+@njit(cache=True, inline="always")
+def leaf_of(sample: np.ndarray, is_factor: np.ndarray, nodes: Nodes, root: int) -> np.uint64:
+    node = u64(root)
+    while nodes.feature[node] != LEAF:
+        column = u64(nodes.feature[node])
+        left = goes_left(sample[column], nodes.cut[node], is_factor[column])
+        node = u64(nodes.child[node]) + ONE - left
+    return node
+
+
+@kernel
+def add_votes(
+    samples: np.ndarray, is_factor: np.ndarray, nodes: Nodes, roots: np.ndarray, votes: np.ndarray
+) -> None:
+    """Add the trees' votes for the second class; `samples` is samples x predictors."""
+    for root in roots:
+        for row in range(len(samples)):
+            votes[row] += nodes.child[leaf_of(samples[row], is_factor, nodes, root)]
+
+
+@njit(cache=True, nogil=True)
+def out_of_bag_leaves(
+    data: Data,
+    work: Scratch,
+    rows: np.ndarray,
+    first: int,
+    balanced: bool,
+    seeds: np.ndarray,
+    nodes: Nodes,
+    roots: np.ndarray,
+    shuffled: int,
+) -> np.ndarray:
+    """Trees x samples: the leaf of each out-of-bag sample, and LEAF for those in the bag.
+
+    Predictor number `shuffled`, if there is one, is first permuted among the out-of-bag samples.
+    """
+    leaves = np.full((len(seeds), len(rows)), LEAF, np.int32)
+    samples = data.values.T.copy()
+    for tree in range(len(seeds)):
+        draw_bag(data, work, rows, first, balanced, seeds[tree])
+        outside = np.flatnonzero(work.weight[: len(rows)] == 0)
+        work.weight[:] = 0
+        if shuffled >= 0:
+            donors, state = outside.copy(), scramble(seeds[tree] + u64(shuffled + 2))
+            for last in range(len(donors) - 1, 0, -1):
+                state, other = below(state, last + 1)
+                donors[last], donors[other] = donors[other], donors[last]
+            for index in range(len(outside)):
+                samples[outside[index], shuffled] = data.values[shuffled, donors[index]]
+        for row in outside:
+            leaves[tree, row] = leaf_of(samples[row], data.is_factor, nodes, roots[tree])
+    return leaves
