@@ -1,0 +1,1 @@
+"""A download or the simulator in; one Cohort out."""
