@@ -1,0 +1,205 @@
+"""What every notebook starts with: its cohorts in, its figures, tables and claims out."""
+
+import html
+import io
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+from IPython.display import HTML, Image, Markdown, display
+from matplotlib.figure import Figure
+
+from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.datasets import Absent, data_set
+from prognosig.compendium import ledger, parameters
+from prognosig.compendium.run_folder import RunFolder
+from prognosig.compendium.tables import write_csv
+from prognosig.errors import InputError, SourceUnavailable, examples, require_known
+from prognosig.evaluation.estimate import Estimate
+from prognosig.plots.theme import add_footer, numbers_of
+from prognosig.signatures.matching import Coverage
+from prognosig.signatures.scoring import SIGNATURES, Score, UnscoredWarning, score_signature
+from prognosig.sources.atomic import write_file
+
+DPI = 150
+
+
+class Input(Protocol):
+    """A cohort, a score, or anything else that a result rests on."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def caveats(self) -> tuple[str, ...]: ...
+
+
+class Notebook:
+    """Made as `Notebook("15_applicability_figure5", globals())`, just after the parameters cell.
+
+    It checks the parameters, and reads three of them: `data`, `seed` and `output`.
+    """
+
+    def __init__(self, name: str, namespace: Mapping[str, Any]) -> None:
+        parameters.check_injected(namespace.get("In", ()))
+        self.name, self.seed = name, namespace["seed"]
+        self.data = data_set(namespace["data"])
+        output = namespace["output"]
+        self.folder = (
+            RunFolder(Path(output).resolve()) if output else RunFolder.named("interactive")
+        )
+        self.folder.forget(name)
+        self.missing: dict[str, str] = {}  # by role, why its cohort is not here
+        self._unavailable: dict[str, str] = {}  # those of them that the data set should have
+        self._claims = ledger.claims_of(name)
+        self._rows: dict[str, dict[str, object]] = {}
+        self._figures: dict[str, str] = {}
+        self._tables: dict[str, str] = {}
+
+    def cohort(self, role: str) -> Cohort:
+        return self.data.cohort(role)
+
+    def available(self, roles: Iterable[str]) -> dict[str, Cohort]:
+        """The cohorts that can be had. Why the others cannot is kept in `missing`."""
+        cohorts = {}
+        for role in roles:
+            try:
+                cohorts[role] = self.cohort(role)
+            except SourceUnavailable as error:
+                self.missing[role] = str(error)
+                if not isinstance(self.data.roles[role], Absent):
+                    self._unavailable[role] = str(error)
+        return cohorts
+
+    def score(
+        self, cohort: Cohort, name: str, *, allow_partial: bool = False, **options: Any
+    ) -> Score:
+        """A signature's score: the one that came with the cohort, if any, or else ours."""
+        if name in cohort.scores:
+            title = f"{SIGNATURES[name].title}, as scored by the authors"
+            return Score(title, cohort.scores.loc[cohort.patients, name], Coverage((), ()))
+        if name == "e2f4":
+            options = {
+                "random_state": self.seed,
+                **options,
+                "targets": options.get("targets") or self.data.e2f4_targets(),
+            }
+        with warnings.catch_warnings():
+            # Notebooks drop unscored patients, and every figure gives the n that is left.
+            warnings.simplefilter("ignore", UnscoredWarning)
+            return score_signature(
+                cohort.expression, name, cohort.clinical, allow_partial=allow_partial, **options
+            )
+
+    def say(self, text: str) -> None:
+        """Show a sentence that was built from computed values."""
+        stamp = "*Simulated data.* " if self.data.is_simulated else ""
+        display(Markdown(stamp + html.escape(text, quote=False)))
+
+    def save(self, figure: Figure, caption: str, using: Iterable[Input], part: str = "") -> None:
+        """Add the footer, write the PNG, the PDF and the CSV of its numbers, and show it."""
+        add_footer(
+            figure, "; ".join(dict.fromkeys(one.label for one in using)), self.data.is_simulated
+        )
+        stem = self.folder.path / "figures" / self._file_name(part)
+        png, pdf = io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", dpi=DPI, metadata={"Software": None})
+        figure.set_layout_engine("none")
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        write_file(stem.with_suffix(".png"), png.getvalue())
+        write_file(stem.with_suffix(".pdf"), pdf.getvalue())
+        write_csv(self._stamped(numbers_of(figure)), stem.with_suffix(".csv"))
+        self._figures[stem.name] = caption
+        display(Image(png.getvalue(), alt=caption))
+        self.say(caption)
+
+    def table(self, table: pd.DataFrame, part: str, caption: str, rows: int = 20) -> None:
+        """Write a table as CSV, and show its first `rows` rows."""
+        name = self._file_name(part)
+        write_csv(self._stamped(table), self.folder.path / "tables" / f"{name}.csv")
+        self._tables[name] = caption
+        shown = f", first {rows} of {len(table):,} rows" if 0 < rows < len(table) else ""
+        self.say(f"{caption} (`tables/{name}.csv`{shown})")
+        if rows:
+            self.show(table.head(rows))
+
+    def show(self, table: pd.DataFrame) -> None:
+        """Show a table whole. A named index becomes its first column."""
+        table = table.reset_index() if any(table.index.names) else table
+        with pd.option_context("display.max_colwidth", None):
+            page = table.to_html(
+                index=False, na_rep="", float_format=_short, border=0, justify="left"
+            )
+        display(HTML(page))
+
+    def published(self, key: str) -> float:
+        require_known(key, ledger.claims(), "claim")
+        return ledger.claims()[key].value
+
+    def record(
+        self,
+        key: str,
+        ours: Estimate | float,
+        using: Iterable[Input],
+        note: str = "",
+        as_published: bool = True,
+    ) -> None:
+        """Our value for a published claim. The caveats of what it is `using` decide the verdict.
+
+        For a P value, `as_published` says whether the effect points the way that the paper's does.
+        """
+        require_known(key, self._claims, f"claim of {self.name}")
+        claim = self._claims[key]
+        estimate = ours if isinstance(ours, Estimate) else Estimate(float(ours))
+        caveats = list(dict.fromkeys(caveat for one in using for caveat in one.caveats))
+        verdict = (
+            ""
+            if self.data.is_simulated
+            else claim.verdict(estimate, not caveats, bool(as_published))
+        )
+        if verdict == ledger.NEEDS_ORIGINAL:
+            caveats.append("only the paper's own files can confirm it (DATA=original)")
+        remarks = "; ".join(filter(None, [note, estimate.remark, *caveats]))
+        self._rows[key] = claim.row(estimate, self.data.name, verdict, remarks)
+
+    def needs_original(self, prefix: str, reason: str) -> None:
+        """Mark the claims still open whose keys start with `prefix`."""
+        verdict = "" if self.data.is_simulated else ledger.NEEDS_ORIGINAL
+        for key, claim in self._claims.items():
+            if key.startswith(prefix) and key not in self._rows:
+                self._rows[key] = claim.row(Estimate(np.nan), self.data.name, verdict, reason)
+
+    def finish(self) -> None:
+        """Write the notebook's record, and show published against reproduced values."""
+        unanswered = [key for key in self._claims if key not in self._rows]
+        if unanswered:
+            raise InputError(
+                f"{self.name} has not recorded {examples(unanswered)}. Run the cells above first."
+            )
+        rows = [self._rows[key] for key in self._claims]
+        self.folder.write_record(
+            self.name,
+            {
+                "data": self.data.name,
+                "simulated": self.data.is_simulated,
+                "claims": rows,
+                "figures": self._figures,
+                "tables": self._tables,
+                "unavailable": self._unavailable,
+            },
+        )
+        if rows:
+            self.show(ledger.readable(pd.DataFrame(rows)).drop(columns=["key", "paper", "data"]))
+
+    def _file_name(self, part: str) -> str:
+        return f"{self.name}-{part}" if part else self.name
+
+    def _stamped(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(data=self.data.name) if self.data.is_simulated else table
+
+
+def _short(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.3g}"

@@ -1,0 +1,77 @@
+"""Kaplan-Meier curves."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from lifelines import KaplanMeierFitter
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from prognosig.evaluation.estimate import format_p
+from prognosig.evaluation.survival import GroupComparison
+from prognosig.plots.theme import BLUE, RED, keep_numbers, wrap
+
+
+def kaplan_meier(
+    ax: Axes,
+    comparison: GroupComparison,
+    title: str = "",
+    ylabel: str = "Disease-free survival",
+    unit: str = "Years",
+) -> None:
+    """Both groups with 95% bands, censor marks and numbers at risk, and their comparison."""
+    end = comparison.patients["time"].max()
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, end)
+    ticks = ticks[ticks <= end]
+    for line, (name, high, colour) in enumerate(
+        (("Low risk", False, BLUE), ("High risk", True, RED))
+    ):
+        group = comparison.patients[comparison.patients["high_risk"] == high]
+        at_risk = [(group["time"] >= tick).sum() for tick in ticks]
+        _table_row(ax, line + 1, name, dict(zip(ticks, at_risk, strict=True)), colour)
+        if group.empty:
+            continue
+        curve = KaplanMeierFitter(label=f"{name}, n = {len(group)}").fit(
+            group["time"], group["event"]
+        )
+        curve.plot_survival_function(
+            ax=ax,
+            color=colour,
+            ci_alpha=0.13,
+            show_censors=True,
+            censor_styles={"marker": "|", "ms": 6},
+        )
+        steps = pd.concat(
+            [curve.survival_function_, curve.confidence_interval_, curve.event_table["at_risk"]],
+            axis=1,
+        )
+        steps.columns = ["survival", "low", "high", "at_risk"]
+        keep_numbers(ax, steps.reset_index(names="time"), series=name)
+    _table_row(ax, 0, "At risk", {}, "black")
+    summary = (
+        f"Cox HR {comparison.hazard_ratio:.2f}\nLog-rank {format_p(comparison.log_rank_p)}\n"
+        f"Difference at {comparison.horizon:g} {unit.lower()}: {comparison.survival_difference:.0%}"
+    )
+    # The strip below zero holds the text, which no curve can then cross.
+    ax.text(0.015, 0.015, wrap(summary, 62), size=8, va="bottom", transform=ax.transAxes)
+    ax.set(xlabel=unit, ylabel=ylabel, title=title, xticks=ticks, xlim=(-0.02 * end, 1.02 * end))
+    ax.set(ylim=(-0.27, 1.03), yticks=np.linspace(0, 1, 6))
+    ax.spines["left"].set_bounds(0, 1)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend(loc="lower right", borderaxespad=0.1)
+
+
+def _table_row(ax: Axes, line: int, name: str, counts: dict[float, int], colour: str) -> None:
+    drop = -34 - 11 * line
+    style: dict[str, Any] = {
+        "textcoords": "offset points",
+        "size": 8,
+        "color": colour,
+        "va": "center",
+    }
+    ax.annotate(name, (0, 0), (-10, drop), "axes fraction", ha="right", **style)
+    for time, count in counts.items():
+        ax.annotate(
+            str(count), (time, 0), (0, drop), ("data", "axes fraction"), ha="center", **style
+        )

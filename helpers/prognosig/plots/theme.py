@@ -1,0 +1,126 @@
+"""The look that all figures share, their panel letters, and the numbers behind each panel."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+BLUE, RED, GREEN, PINK, ORANGE, SKY = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+)
+INK, GREY, PALE = "#222222", "#6E6E6E", "#D9D9D9"
+COLOURS = (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK, GREY)
+WIDTH = 11.0  # inches; every figure is as wide, so that text is the same size in all
+
+THEME: dict[Any, Any] = {
+    "font.family": "DejaVu Sans",
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.titlepad": 8,
+    "axes.labelsize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "xtick.labelsize": 8.5,
+    "ytick.labelsize": 8.5,
+    "legend.fontsize": 8,
+    "legend.title_fontsize": 8,
+    "legend.frameon": False,
+    "legend.handlelength": 1.4,
+    "legend.alignment": "left",
+    "lines.linewidth": 1.6,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # a '$' in a user's label stays text
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.08,
+}
+
+_numbers: WeakKeyDictionary[Axes, list[pd.DataFrame]] = WeakKeyDictionary()
+
+
+def figure(
+    mosaic: str,
+    height: float,
+    widths: Sequence[float] | None = None,
+    heights: Sequence[float] | None = None,
+) -> tuple[Figure, dict[str, Axes]]:
+    """Panels laid out as in "AB;CD". Capital letters are printed; small ones are not."""
+    mpl.rcParams.update(THEME)
+    canvas = Figure((WIDTH, height), layout="constrained")
+    FigureCanvasAgg(canvas)
+    panels = canvas.subplot_mosaic(mosaic, width_ratios=widths, height_ratios=heights)
+    for letter, ax in panels.items():
+        if letter.isupper() and len(panels) > 1:
+            ax.annotate(
+                letter,
+                (0, 1),
+                (-8, 7),
+                "axes fraction",
+                "offset points",
+                ha="right",
+                size=12,
+                weight="bold",
+            )
+    return canvas, panels
+
+
+def note(ax: Axes, text: str, title: str = "", width: int = 44) -> None:
+    """A panel that cannot be drawn says why."""
+    ax.set(xticks=[], yticks=[], facecolor="#F4F4F4", title=title)
+    ax.spines[:].set_visible(False)
+    ax.text(
+        0.5, 0.5, wrap(text, width), ha="center", va="center", color=GREY, transform=ax.transAxes
+    )
+    keep_numbers(ax, pd.DataFrame({"note": [text]}))
+
+
+def wrap(text: str, width: int) -> str:
+    return "\n".join(textwrap.fill(line, width) for line in text.splitlines())
+
+
+def keep_numbers(ax: Axes, numbers: pd.DataFrame, **constants: object) -> None:
+    """Every panel function leaves what it drew here, so a figure's CSV cannot differ from it."""
+    _numbers.setdefault(ax, []).append(numbers.assign(**constants)[[*constants, *numbers]])
+
+
+def numbers_of(canvas: Figure) -> pd.DataFrame:
+    parts = [
+        part.assign(panel=ax.get_label()).dropna(axis=1, how="all")
+        for ax in canvas.axes
+        for part in _numbers.get(ax, [])
+    ]
+    numbers = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["panel"])
+    return numbers[["panel", *numbers.columns.drop("panel")]]
+
+
+def add_footer(canvas: Figure, text: str, simulated: bool) -> None:
+    stamp = "SIMULATED DATA, not patients. " if simulated else ""
+    colour = RED if simulated else GREY
+    canvas.supxlabel(wrap(stamp + text, 185), x=0.008, ha="left", size=7.5, color=colour)
+    if simulated:
+        canvas.text(
+            0.5,
+            0.5,
+            "SIMULATED",
+            size=64,
+            color=GREY,
+            alpha=0.12,
+            rotation=15,
+            ha="center",
+            va="center",
+        )
