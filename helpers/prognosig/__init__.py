@@ -17,6 +17,7 @@ _HOMES = {
     "ResponseSignature": "models.response_signature",
     "SurvivalApplicability": "models.applicability",
     "base_scores": "signatures.base",
+    "find_duplicates": "expression.duplicates",
     "load_cohort": "cohorts.datasets",
     "module_score": "signatures.modules",
     "pam50": "signatures.scoring",

@@ -15,6 +15,12 @@ class InputError(PrognosigError, ValueError):
 class CoverageError(InputError):
     """Too few of a signature's genes were measured."""
 
+    def __init__(
+        self, message: str, found: Iterable[str] = (), missing: Iterable[str] = ()
+    ) -> None:
+        super().__init__(message)
+        self.found, self.missing = tuple(found), tuple(missing)
+
 
 class SourceUnavailable(PrognosigError):
     """A file is in neither the cache nor the mirror, and could not be downloaded."""

@@ -1,5 +1,6 @@
 """A cohort: patients, their expression, and an account of what they are and are not."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -39,6 +40,7 @@ class Cohort:
     caveats: tuple[str, ...] = ()
     gene_caveat: str = ""
     notes: tuple[str, ...] = ()
+    features: str = "genes"  # or "probes"
 
     def __post_init__(self) -> None:
         if not self.expression.index.equals(self.clinical.index):
@@ -70,8 +72,8 @@ class Cohort:
     def __repr__(self) -> str:
         remarks = "; ".join(filter(None, [self.scale, *self.caveats, self.gene_caveat]))
         return (
-            f"<Cohort {self.name}: {len(self):,} samples x {self.expression.shape[1]:,} genes; "
-            f"{remarks}>"
+            f"<Cohort {self.name}: {len(self):,} samples x {self.expression.shape[1]:,} "
+            f"{self.features}; {remarks}>"
         )
 
     @property
@@ -85,7 +87,7 @@ class Cohort:
     @property
     def genes(self) -> Basis:
         """What a whole-transcriptome method rests on."""
-        label = f"{self.expression.shape[1]:,} genes in {self.name}"
+        label = f"{self.expression.shape[1]:,} {self.features} in {self.name}"
         if not self.gene_caveat:
             return Basis(label)
         return Basis(f"{label} ({self.gene_caveat})", (f"only {label}",))
@@ -113,13 +115,19 @@ class Cohort:
         )
 
     def triple_negative(self) -> Self:
+        name = self.name if self.name.endswith("TNBC") else f"{self.name} TNBC"
         receptors = self.clinical.reindex(columns=["er", "pr", "her2"])
-        return self.where(
-            (receptors == "negative").all(axis=1), "triple-negative", f"{self.name} TNBC"
-        )
+        return self.where((receptors == "negative").all(axis=1), "triple-negative", name)
 
     def with_er(self, status: str) -> Self:
         return self.where(self.clinical["er"] == status, f"ER-{status}", f"{self.name} ER-{status}")
+
+    def with_genes(self, genes: Iterable[str]) -> Self:
+        return replace(self, expression=self.expression[list(genes)])
+
+    def with_score(self, values: pd.Series, column: str = "score") -> Self:
+        """The patients who have a score, with it as a clinical column."""
+        return replace(self, clinical=self.clinical.assign(**{column: values})).known(column)
 
     def with_subtypes(self) -> Self:
         """With PAM50 calls from the expression, where the source has none."""

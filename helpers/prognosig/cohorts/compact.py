@@ -155,7 +155,8 @@ def lung(accession: str) -> Cohort:
         probes,
         samples,
         endpoint=DISEASE_FREE,
-        gene_caveat="probes from published prognostic signatures",
+        features="probes",
+        gene_caveat="from published prognostic signatures",
     )
     return adenocarcinomas(cohort)
 

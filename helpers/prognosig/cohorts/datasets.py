@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from prognosig.cohorts import compact, simulated
 from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.gene_sets import PLANTED, PUBLISHED, GeneSetLibrary
 from prognosig.errors import SourceUnavailable, require_known
 from prognosig.sources.registry import sources
 
@@ -28,7 +29,9 @@ class Absent:
 class DataSet:
     name: str
     roles: Mapping[str, Loader]
+    gene_sets: GeneSetLibrary
     is_simulated: bool = False
+    clinical_only: tuple[Loader, ...] = ()  # absent cohorts whose patient lists we do have
 
     def cohort(self, role: str) -> Cohort:
         require_known(role, self.roles, "role")
@@ -50,10 +53,6 @@ class DataSet:
         for load in tqdm(self.roles.values(), "Cohorts", leave=False, disable=None):
             if not isinstance(load, Absent):
                 load()
-
-    def e2f4_targets(self) -> list[str] | None:
-        """None stands for the library's ENCODE stand-in."""
-        return simulated.programme_genes("proliferation") if self.is_simulated else None
 
 
 COMPACT_COHORTS: dict[str, Loader] = {
@@ -90,6 +89,11 @@ COMPACT = DataSet(
         "lung_transfer_a": COMPACT_COHORTS["GSE50081"],
         "lung_transfer_b": COMPACT_COHORTS["GSE30219"],
     },
+    PUBLISHED,
+    clinical_only=(
+        partial(compact.clinical_only, "GSE20271"),
+        partial(compact.clinical_only, "Hess"),
+    ),
 )
 
 _DISCOVERY = ("SIM_discovery", 300)
@@ -116,6 +120,7 @@ SIMULATED = DataSet(
         "lung_transfer_a": partial(simulated.lung, "SIM_lung_A", 130),
         "lung_transfer_b": partial(simulated.lung, "SIM_lung_B", 100),
     },
+    PLANTED,
     is_simulated=True,
 )
 

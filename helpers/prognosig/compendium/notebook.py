@@ -19,10 +19,12 @@ from prognosig.compendium.run_folder import RunFolder
 from prognosig.compendium.tables import write_csv
 from prognosig.errors import InputError, SourceUnavailable, examples, require_known
 from prognosig.evaluation.estimate import Estimate
+from prognosig.models.tasks import CrossValidation, Task, cross_validate_all
 from prognosig.plots.theme import add_footer, numbers_of
 from prognosig.signatures.matching import Coverage
 from prognosig.signatures.scoring import SIGNATURES, Score, UnscoredWarning, score_signature
 from prognosig.sources.atomic import write_file
+from prognosig.sources.cache import cached
 
 DPI = 150
 
@@ -85,7 +87,7 @@ class Notebook:
             options = {
                 "random_state": self.seed,
                 **options,
-                "targets": options.get("targets") or self.data.e2f4_targets(),
+                "targets": options.get("targets") or self.data.gene_sets.e2f4_targets(),
             }
         with warnings.catch_warnings():
             # Notebooks drop unscored patients, and every figure gives the n that is left.
@@ -93,6 +95,15 @@ class Notebook:
             return score_signature(
                 cohort.expression, name, cohort.clinical, allow_partial=allow_partial, **options
             )
+
+    def cross_validate(self, task: Task, folds: int, repeats: int) -> CrossValidation:
+        """Seeded, and cached on disk, since several notebooks need the same ones."""
+        return cached(Task.cross_validate)(task, folds, repeats, self.seed)
+
+    def cross_validate_all(
+        self, tasks: Mapping[str, Task], folds: int, repeats: int
+    ) -> dict[str, CrossValidation]:
+        return cached(cross_validate_all)(tasks, folds, repeats, self.seed)
 
     def say(self, text: str) -> None:
         """Show a sentence that was built from computed values."""
@@ -119,12 +130,15 @@ class Notebook:
     def table(self, table: pd.DataFrame, part: str, caption: str, rows: int = 20) -> None:
         """Write a table as CSV, and show its first `rows` rows."""
         name = self._file_name(part)
-        write_csv(self._stamped(table), self.folder.path / "tables" / f"{name}.csv")
+        write_csv(self._stamped(table), self.table_path(part))
         self._tables[name] = caption
         shown = f", first {rows} of {len(table):,} rows" if 0 < rows < len(table) else ""
         self.say(f"{caption} (`tables/{name}.csv`{shown})")
         if rows:
             self.show(table.head(rows))
+
+    def table_path(self, part: str) -> Path:
+        return self.folder.path / "tables" / f"{self._file_name(part)}.csv"
 
     def show(self, table: pd.DataFrame) -> None:
         """Show a table whole. A named index becomes its first column."""
@@ -138,6 +152,9 @@ class Notebook:
     def published(self, key: str) -> float:
         require_known(key, ledger.claims(), "claim")
         return ledger.claims()[key].value
+
+    def has_claim(self, key: str) -> bool:
+        return key in self._claims
 
     def record(
         self,
@@ -172,27 +189,29 @@ class Notebook:
             if key.startswith(prefix) and key not in self._rows:
                 self._rows[key] = claim.row(Estimate(np.nan), self.data.name, verdict, reason)
 
-    def finish(self) -> None:
-        """Write the notebook's record, and show published against reproduced values."""
+    def finish(self, rows: int | None = None) -> None:
+        """Write the notebook's record, and show the first `rows` of its claims (by default all)."""
         unanswered = [key for key in self._claims if key not in self._rows]
         if unanswered:
             raise InputError(
                 f"{self.name} has not recorded {examples(unanswered)}. Run the cells above first."
             )
-        rows = [self._rows[key] for key in self._claims]
+        answers = [self._rows[key] for key in self._claims]
         self.folder.write_record(
             self.name,
             {
                 "data": self.data.name,
                 "simulated": self.data.is_simulated,
-                "claims": rows,
+                "claims": answers,
                 "figures": self._figures,
                 "tables": self._tables,
                 "unavailable": self._unavailable,
             },
         )
-        if rows:
-            self.show(ledger.readable(pd.DataFrame(rows)).drop(columns=["key", "paper", "data"]))
+        if answers:
+            self.show(
+                ledger.readable(pd.DataFrame(answers[:rows])).drop(columns=["key", "paper", "data"])
+            )
 
     def _file_name(self, part: str) -> str:
         return f"{self.name}-{part}" if part else self.name

@@ -9,6 +9,7 @@ import nbformat
 from nbconvert import HTMLExporter
 
 from prognosig.compendium import ledger
+from prognosig.compendium.contents import title_of
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.sources.atomic import write_file
 
@@ -28,14 +29,8 @@ def write_report(folder: RunFolder, problems: Sequence[str] = ()) -> None:
     )
     titles = {}
     for path in sorted(folder.path.glob("notebooks/[!.]*.ipynb")):
-        notebook = nbformat.read(path, 4)
-        headings = [
-            cell.source.splitlines()[0][2:]
-            for cell in notebook.cells
-            if cell.cell_type == "markdown" and cell.source.startswith("# ")
-        ]
-        titles[path.stem] = headings[0] if headings else path.stem
-        body, _ = exporter.from_notebook_node(notebook)
+        titles[path.stem] = title_of(path)
+        body, _ = exporter.from_notebook_node(nbformat.read(path, 4))
         body = re.sub(r'href="(\w+)\.ipynb"', r'href="\1.html"', body)
         page = TEMPLATES.get_template("notebook.html").render(
             title=titles[path.stem], body=body, simulated=simulated

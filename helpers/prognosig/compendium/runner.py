@@ -10,11 +10,13 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
 import papermill
 from tqdm import tqdm
+from traitlets.config import Config
 
 from prognosig.compendium import parameters
 from prognosig.compendium.run_folder import RunFolder
@@ -86,7 +88,7 @@ def run_notebook(
     folder.forget(name)
     start, failure = time.perf_counter(), ""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    with replacing(folder.notebook(name)) as scratch:
+    with replacing(folder.notebook(name)) as scratch, TemporaryDirectory() as sockets:
         executing = scratch.with_suffix(".ipynb")
         try:
             papermill.execute_notebook(
@@ -97,6 +99,8 @@ def run_notebook(
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 autosave_cell_every=0,
+                extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
+                config=_private_transport(sockets),
             )
         except papermill.PapermillExecutionError as error:
             failure = _describe(name, error, folder)
@@ -139,6 +143,15 @@ def run_notebooks(
     finally:
         pool.shutdown(cancel_futures=True)
     return [future.result() for future in futures]
+
+
+def _private_transport(sockets: str) -> Config:
+    """Socket files in a private folder: no open port, and none for two kernels to race for."""
+    return Config(
+        {"KernelManager": {"transport": "ipc", "ip": f"{sockets}/kernel"}}
+        if os.name == "posix"
+        else {}
+    )
 
 
 def _key(notebook: Path, settings: Mapping[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """How a score relates to a two-class outcome, in the three ways that the response paper asks."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,22 @@ class Association:
     def tertile_trend(self) -> float:
         """The outcome's rate in the top third less that in the bottom third."""
         return self.tertile_rates["high"].value - self.tertile_rates["low"].value
+
+
+def association_table(groups: Mapping[str, Association]) -> pd.DataFrame:
+    rows = {
+        name: (len(one.y), int(one.y.sum()), str(one.auc), one.rank_sum_p)
+        for name, one in groups.items()
+    }
+    columns = ["patients", "with the outcome", "AUC (95% CI)", "rank-sum P"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("group")
+
+
+def spearman(a: pd.Series, b: pd.Series) -> Estimate:
+    """With the interval of Fieller, Hartley and Pearson (1957, Biometrika 44:470)."""
+    z = Estimate.normal(np.arctanh(a.corr(b, method="spearman")), np.sqrt(1.06 / (len(a) - 3)))
+    value, low, high = np.tanh([z.value, z.low, z.high]).tolist()
+    return Estimate(value, low, high, z.p)
 
 
 def associate(y: pd.Series, scores: pd.Series) -> Association:

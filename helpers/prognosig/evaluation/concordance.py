@@ -52,6 +52,11 @@ def overall_concordance(pairs: pd.DataFrame) -> Estimate:
     return Estimate(interval.value, max(interval.low, 0), min(interval.high, 1))
 
 
+def concordance_index(time: ArrayLike, event: ArrayLike, risk: ArrayLike) -> float:
+    """Harrell's C. It takes a risk, where lifelines' function of this name takes a time."""
+    return overall_concordance(patient_concordance(time, event, risk)).value
+
+
 @njit(cache=True, nogil=True)
 def _count_pairs(keys: np.ndarray, ranks: np.ndarray, n_levels: int) -> np.ndarray:
     """Two sweeps in time, counting by risk in a Fenwick tree (Fenwick 1994)."""

@@ -1,12 +1,12 @@
 """Does a confidence score pick out the patients whose predictions are right?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from prognosig.evaluation.estimate import Estimate, bootstrap
+from prognosig.evaluation.estimate import Estimate, bootstrap, proportion
 from prognosig.evaluation.outcomes import finite, require_same_patients
 
 
@@ -101,3 +101,49 @@ class ConfidenceRanking:
 
 def _area(*columns: np.ndarray) -> float:
     return float(np.nanmean(cumulative_accuracy(*columns)))
+
+
+def confidence_ranking(
+    assessed: pd.DataFrame,
+    by: str = "c_score",
+    n_resamples: int = 1000,
+    random_state: int | None = 0,
+) -> ConfidenceRanking:
+    """The patients of an `assess` table in order of a column. Those with no pairs are left out."""
+    judged = assessed[assessed["total"] > 0]
+    return ConfidenceRanking(
+        judged[by], judged["right"], judged["total"], n_resamples, random_state
+    )
+
+
+def accuracy_by(assessed: pd.DataFrame, groups: pd.Series) -> dict[str, Estimate]:
+    """The share of right calls at each level of `groups`, labelled with the level and its n."""
+    levels = assessed["right"].groupby(groups.loc[assessed.index], observed=True)
+    return {
+        f"{f'{level:g}' if isinstance(level, float) else level}\nn = {len(right)}": proportion(
+            right
+        )
+        for level, right in levels
+    }
+
+
+def band_table(assessed: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Patients and pooled accuracy in each C-score band, by cohort."""
+    rows = [
+        (
+            name,
+            band,
+            len(group),
+            str(confidence_ranking(group).accuracy()) if group["total"].any() else "",
+        )
+        for name, table in assessed.items()
+        for band, group in table.groupby("band", observed=False)
+    ]
+    return pd.DataFrame(rows, columns=["cohort", "band", "patients", "accuracy (95% CI)"])
+
+
+def brier_terms(assessed: pd.DataFrame) -> pd.Series:
+    """Each C-score's squared error, as a chance of being predicted as well as the cohort is."""
+    judged = assessed[assessed["total"] > 0]
+    well = judged["right"] / judged["total"] >= judged["right"].sum() / judged["total"].sum()
+    return (judged["c_score"] - well) ** 2

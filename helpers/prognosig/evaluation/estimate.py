@@ -1,7 +1,7 @@
 """A number with its interval, and the bootstrap that gives one where no formula does."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,10 @@ class Estimate:
         value, low, high = np.exp([self.value, self.low, self.high]).tolist()
         return Estimate(value, low, high, self.p)
 
+    def scaled(self, factor: float) -> "Estimate":
+        low, high = sorted([self.low * factor, self.high * factor])
+        return replace(self, value=self.value * factor, low=low, high=high)
+
     def __format__(self, spec: str) -> str:
         if np.isnan(self.value):
             return f"not estimable ({self.remark})" if self.remark else "not estimable"
@@ -53,6 +57,10 @@ class Estimate:
 
     def __str__(self) -> str:
         return format(self)
+
+    def in_words(self, above: str, below: str, unclear: str, null: float = 0.0) -> str:
+        """The phrase that the interval supports, so that no sentence outruns its number."""
+        return (unclear, above, below)[self.direction(null)]
 
     def direction(self, null: float = 0.0) -> int:
         """1 or -1 if the interval lies wholly above or below `null`, otherwise 0."""
@@ -86,7 +94,30 @@ def proportion(successes: ArrayLike) -> Estimate:
     )
 
 
-def estimate_table(estimates: dict[str, Estimate]) -> pd.DataFrame:
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """For two estimates with symmetric intervals, taken as independent."""
+    errors = [(one.high - one.low) / (2 * Z_95) for one in (first, second)]
+    return Estimate.normal(first.value - second.value, np.hypot(errors[0], errors[1]))
+
+
+def spread(estimates: Iterable[Estimate]) -> float:
+    """The largest value less the smallest."""
+    return float(np.ptp(np.array([one.value for one in estimates])))
+
+
+def ratio_of(top: Estimate, bottom: Estimate) -> Estimate:
+    """For two independent ratios whose intervals are symmetric on the log scale."""
+    errors = [float(np.log(one.high / one.low)) / (2 * Z_95) for one in (top, bottom)]
+    ratio = Estimate.normal(np.log(top.value / bottom.value), np.hypot(errors[0], errors[1])).exp()
+    return replace(ratio, remark=top.remark or bottom.remark)
+
+
+def mean_difference(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> float:
+    """The mean where `first` holds, less that where `second` does; made for `bootstrap`."""
+    return values[first].mean() - values[second].mean() if first.any() and second.any() else np.nan
+
+
+def estimate_table(estimates: Mapping[str, Estimate]) -> pd.DataFrame:
     """One row each, with the columns `value`, `low` and `high`."""
     rows = {name: (one.value, one.low, one.high) for name, one in estimates.items()}
     return pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import roc_curve
 
 from prognosig.errors import InputError
-from prognosig.evaluation.estimate import Estimate
+from prognosig.evaluation.estimate import Estimate, bootstrap
 from prognosig.evaluation.outcomes import finite, require_same_patients
 
 FEWEST_PER_CLASS = 5
@@ -34,6 +34,40 @@ def auc(y: ArrayLike, scores: ArrayLike) -> Estimate:
 def auc_difference(y: ArrayLike, scores: ArrayLike, baseline: ArrayLike) -> Estimate:
     """The AUC of `scores` less that of `baseline` on the same patients: DeLong's paired test."""
     return _from_placements(y, [(1, scores), (-1, baseline)], 0.0, (-1, 1))
+
+
+def bootstrap_auc(
+    y: ArrayLike,
+    scores: ArrayLike,
+    baseline: ArrayLike | None = None,
+    n_resamples: int = 1000,
+    random_state: int | None = 0,
+) -> Estimate:
+    """As `auc`, or `auc_difference` given a baseline, but with a bootstrap interval."""
+    analytic = auc(y, scores) if baseline is None else auc_difference(y, scores, baseline)
+    if np.isnan(analytic.value):
+        return analytic
+
+    def statistic(is_case: np.ndarray, *terms: np.ndarray) -> float:
+        first, *others = (
+            np.mean([auc_value(is_case, repeat) for repeat in term.T]) for term in terms
+        )
+        return float(first - sum(others))
+
+    columns = [np.atleast_2d(term).T for term in (scores, baseline) if term is not None]
+    return bootstrap(
+        statistic, cases(y), *columns, n_resamples=n_resamples, random_state=random_state
+    )
+
+
+def specificity_at(y: np.ndarray, scores: np.ndarray, sensitivity: float = 0.9) -> float:
+    """At the highest cut-off that finds at least this share of the cases."""
+    is_case = np.asarray(y, dtype=bool)
+    if is_case.all() or not is_case.any():
+        return np.nan
+    descending = np.sort(scores[is_case])[::-1]
+    cut_off = descending[int(np.ceil(sensitivity * len(descending) - 1e-9)) - 1]
+    return float((scores[~is_case] < cut_off).mean())
 
 
 def roc_points(y: ArrayLike, scores: ArrayLike) -> pd.DataFrame:

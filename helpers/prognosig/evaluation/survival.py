@@ -1,6 +1,7 @@
 """Comparing the survival of two groups, and Cox models."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from lifelines.exceptions import ConvergenceError, ConvergenceWarning
 from numpy.typing import ArrayLike
 from scipy.stats import chi2
 
-from prognosig.errors import InputError
+from prognosig.errors import InputError, examples
 from prognosig.evaluation.estimate import Estimate
 from prognosig.evaluation.outcomes import finite, require_same_patients, survival_outcome
 from prognosig.evaluation.roc import cases
@@ -25,6 +26,7 @@ class GroupComparison:
     patients: pd.DataFrame  # time, event, high_risk
     horizon: float
     log_rank_p: float
+    high_risk_fares_worse: bool
     hazard_ratios: dict[str, Estimate]
     low_survival: Estimate
     high_survival: Estimate
@@ -33,6 +35,16 @@ class GroupComparison:
     @property
     def hazard_ratio(self) -> Estimate:
         return self.hazard_ratios["Cox"]
+
+
+def hazard_ratio_table(comparisons: Mapping[str, GroupComparison]) -> pd.DataFrame:
+    rows = {
+        name: {"n": len(one.patients), "events": one.patients["event"].sum()}
+        | {kind: str(ratio) for kind, ratio in one.hazard_ratios.items()}
+        | {"log-rank P": one.log_rank_p}
+        for name, one in comparisons.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("patients")
 
 
 def fit_cox(
@@ -49,14 +61,15 @@ def fit_cox(
     table = covariates.astype(float).assign(**{" time": times, " event": events})
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("error", ConvergenceWarning)
+            # A penalty guarantees a finite solution, whatever lifelines' heuristics suspect.
+            warnings.simplefilter("ignore" if penalty else "error", ConvergenceWarning)
             # A score in small units is not at fault; lifelines standardises it before fitting.
             warnings.filterwarnings("ignore", r"Column\(s\) .* have very low variance")
-            options = {"precision": 1e-11, "r_precision": 1e-15}
+            options = {} if penalty else {"precision": 1e-9, "r_precision": 1e-13}
             return CoxPHFitter(penalizer=penalty).fit(table, " time", " event", fit_options=options)
     except (ConvergenceError, ConvergenceWarning) as error:
         raise InputError(
-            f"The Cox model on {', '.join(map(str, covariates.columns))} has no finite solution: "
+            f"The Cox model on {examples(covariates.columns, 8)} has no finite solution: "
             "a covariate separates the events or repeats the others. Leave it out, or merge levels."
         ) from error
 
@@ -136,7 +149,9 @@ def compare_groups(
         remark=low_risk.remark or high_risk_survival.remark,
     )
     patients = pd.DataFrame({"time": times, "event": events, "high_risk": high})
-    return GroupComparison(patients, horizon, p, ratios, low_risk, high_risk_survival, gap)
+    return GroupComparison(
+        patients, horizon, p, bool(excess > 0), ratios, low_risk, high_risk_survival, gap
+    )
 
 
 def _cox_ratio(times: np.ndarray, events: np.ndarray, high: np.ndarray) -> Estimate:

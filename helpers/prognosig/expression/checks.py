@@ -57,7 +57,11 @@ def require_reference_size(reference: pd.DataFrame, method: str) -> None:
 def gene_profile(reference: pd.DataFrame) -> pd.DataFrame:
     """Each gene's centre and robust spread: what `require_alike` compares samples with."""
     centre = reference.median()
-    return pd.DataFrame({"centre": centre, "spread": 1.4826 * (reference - centre).abs().median()})
+    deviation = (reference - centre).abs()
+    spread = 1.4826 * deviation.median()
+    # Over a few correlated genes, the reference's own samples stray further. Allow for that.
+    own = (deviation / spread.where(spread > 0)).median(axis=1).quantile(0.95)
+    return pd.DataFrame({"centre": centre, "spread": spread * np.fmax(own, 1)})
 
 
 def require_alike(expression: pd.DataFrame, profile: pd.DataFrame) -> None:

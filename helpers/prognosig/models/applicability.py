@@ -40,6 +40,12 @@ def confidence_band(c_score: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes, BANDS, ordered=True), c_score.index)
 
 
+def _results(pairs: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"right": pairs["concordant"] + pairs["tied"] / 2, "total": comparable_pairs(pairs)}
+    )
+
+
 class _Applicability(BaseEstimator):
     """The predictability side, which is the same for both kinds of outcome."""
 
@@ -49,6 +55,7 @@ class _Applicability(BaseEstimator):
     calibrate: bool
     n_estimators: int
     random_state: int | None
+    training_results_: pd.DataFrame
 
     def predict(self, X: pd.DataFrame) -> pd.DataFrame:
         """`p_score`, `c_score` and its `band`, for each patient.
@@ -84,10 +91,19 @@ class _Applicability(BaseEstimator):
             raise InputError(f"The {model} model is not a forest. Use drop_one_importance.")
         return pd.Series(forest[-1].mean_decrease_gini_, forest[-1].feature_names_in_)
 
+    def assess_training(self) -> pd.DataFrame:
+        """The training patients' held-out C-scores, for choosing a model without a test set."""
+        held_out = self.predictability_task_.held_out_scores(
+            self.predictability_model_, self.random_state
+        )
+        return self.training_results_.assign(c_score=held_out)
+
     def _p_score(self, X: pd.DataFrame) -> np.ndarray:
         raise NotImplementedError
 
-    def _start(self, X: pd.DataFrame, also: Sequence[str] = ()) -> None:
+    def _start(
+        self, X: pd.DataFrame, outcomes: Sequence[ArrayLike], also: Sequence[str] = ()
+    ) -> None:
         self._require_columns(X, [*(self.covariates or ()), *also])
         others = [name for name in X if name != self.biomarker]
         self.covariates_ = others if self.covariates is None else list(self.covariates)
@@ -95,6 +111,11 @@ class _Applicability(BaseEstimator):
             raise InputError(
                 "The predictability model needs at least one covariate besides the biomarker."
             )
+        for name in (one.name for one in outcomes if isinstance(one, pd.Series)):
+            if name in [*self.covariates_, *also]:
+                raise InputError(
+                    f"The outcome {name!r} is among the covariates. Name them with covariates=."
+                )
         self.filler_ = CovariateFiller().fit(X[list(dict.fromkeys([*self.covariates_, *also]))])
 
     def _require_columns(self, X: pd.DataFrame, covariates: Iterable[str]) -> None:
@@ -184,7 +205,7 @@ class ResponseApplicability(_Applicability):
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         require_known(self.labels, ("out_of_bag", "in_sample"), "kind of labels")
-        self._start(X, self.outcome_covariates or ())
+        self._start(X, (y,), self.outcome_covariates or ())
         self.classes_, responded = two_classes(y, X)
         others = self.covariates_ if self.outcome_covariates is None else self.outcome_covariates
         self.outcome_features_ = [self.biomarker, *others]
@@ -199,6 +220,7 @@ class ResponseApplicability(_Applicability):
         else:
             p_score = self.outcome_task_.held_out_scores(self.outcome_model_, self.random_state)
         correct = (p_score > 0.5) == responded
+        self.training_results_ = pd.DataFrame({"right": correct, "total": 1})
         model = self._model(self.predictability_model, True)
         self._fit_predictability(Task(model, self._features(X, p_score), correct), correct)
         return self
@@ -231,7 +253,7 @@ class SurvivalApplicability(_Applicability):
     target : "well_predicted", or "concordance" to regress on each patient's own concordance.
     min_comparable : train on patients comparable with more than this share of the cohort.
     imputation : "training" fills gaps without seeing the label, within each fold. "label_aware"
-        is the authors' rfImpute, which leaks the label into the covariates.
+        is the authors' rfImpute, which leaks the label and the outcome into the covariates.
 
     Attributes
     ----------
@@ -269,13 +291,7 @@ class SurvivalApplicability(_Applicability):
     def fit(self, X: pd.DataFrame, time: ArrayLike, event: ArrayLike) -> Self:
         require_known(self.target, ("well_predicted", "concordance"), "target")
         require_known(self.imputation, ("training", "label_aware"), "imputation")
-        self._start(X)
-        for outcome in (time, event):
-            if isinstance(outcome, pd.Series) and outcome.name in self.covariates_:
-                raise InputError(
-                    f"The outcome {outcome.name!r} is among the covariates. Name them with "
-                    "covariates=."
-                )
+        self._start(X, (time, event))
         cox = fit_cox(X[[self.biomarker]], time, event)
         self.coefficient_, self.centre_ = (
             float(cox.params_.iloc[0]),
@@ -287,10 +303,18 @@ class SurvivalApplicability(_Applicability):
         self.concordance_ = overall_concordance(self.pairs_)
         kept = (comparable_pairs(self.pairs_) > self.min_comparable * len(X)).to_numpy()
         concordance = self.pairs_["concordance"][kept]
+        self.training_results_ = _results(self.pairs_)[kept]
         well = concordance >= self.concordance_.value
         features = self._features(X, pd.Series(self._p_score(X), X.index))[kept]
         if self.imputation == "label_aware":
-            features = impute_using_label(features, well, self.random_state)
+            # The scripts' imputation also sees what the label is made from.
+            outcome = {" biomarker": X[self.biomarker], " time": time, " event": event}
+            seen = pd.DataFrame(
+                {name: np.asarray(one)[kept] for name, one in outcome.items()}, features.index
+            )
+            features = impute_using_label(features.join(seen), well, self.random_state)[
+                features.columns
+            ]
         model, regress = self.predictability_model, self.target == "concordance"
         if regress and model is None:
             model = RandomForestRegressor(self.n_estimators, max_features=1 / 3, min_samples_leaf=5)
@@ -304,10 +328,7 @@ class SurvivalApplicability(_Applicability):
 
     def assess(self, X: pd.DataFrame, time: ArrayLike, event: ArrayLike) -> pd.DataFrame:
         """`predict`, plus each patient's `right` (ties count half) and `total` comparable pairs."""
-        result, pairs = self.predict(X), self._pairs(X, time, event)
-        return result.assign(
-            right=pairs["concordant"] + pairs["tied"] / 2, total=comparable_pairs(pairs)
-        )
+        return self.predict(X).assign(**_results(self._pairs(X, time, event)))
 
     def _pairs(self, X: pd.DataFrame, time: ArrayLike, event: ArrayLike) -> pd.DataFrame:
         # The biomarker itself, signed: rounding in the P-score could make false ties.

@@ -11,7 +11,8 @@ from prognosig.evaluation.outcomes import two_classes
 from prognosig.expression.checks import complete_matrix
 
 GENES_PER_BLOCK = 128  # a block's work stays in the processor's cache
-MAX_STEPS, CONVERGED = 200, 1e-7  # the step after one this small is below rounding error
+PLAIN_STEPS, CHECKED_STEPS = 9, 200
+CONVERGED = 1e-7  # the step after one this small is below rounding error
 
 
 def gene_logistic(expression: pd.DataFrame | ArrayLike, y: ArrayLike) -> pd.DataFrame:
@@ -56,16 +57,33 @@ def _newton(genes: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     spread = np.sqrt(np.einsum("ij,ij->i", genes, genes) / len(y))
     genes /= spread[:, None]
     # Columns: intercept, slope, the slope's variance, the size of the last step.
-    fits = np.zeros((len(genes), 4))
-    fits[:, 0] = np.log(y.mean() / (1 - y.mean()))
-    active = np.arange(len(genes))
-    for _ in range(MAX_STEPS):
-        odds_against = _negative_logits(genes, fits, active)
-        _step(genes, y, np.exp(odds_against, out=odds_against), fits, active)
-        active = active[fits[active, 3] > CONVERGED]
-        if not len(active):
-            break
+    fits, active = np.empty((len(genes), 4)), np.arange(len(genes))
+    # Plain steps nearly always converge. A rare class or an outlier can make them overshoot, and
+    # such genes start again with steps that are checked against the likelihood.
+    for checked, steps in ((False, PLAIN_STEPS), (True, CHECKED_STEPS)):
+        fits[active] = np.log(y.mean() / (1 - y.mean())), 0, np.nan, np.inf
+        for _ in range(steps):
+            if not len(active):
+                break
+            before = fits[active, :2]
+            odds_against = _negative_logits(genes, fits, active)
+            _step(genes, y, np.exp(odds_against, out=odds_against), fits, active)
+            if checked:
+                fits[active, :2] = _halve_until_better(genes[active], y, before, fits[active, :2])
+            active = active[~(fits[active, 3] < CONVERGED)]
     return fits[:, 1] / spread, np.sqrt(fits[:, 2]) / spread
+
+
+def _halve_until_better(
+    genes: np.ndarray, y: np.ndarray, before: np.ndarray, after: np.ndarray
+) -> np.ndarray:
+    def loss(fits: np.ndarray) -> np.ndarray:
+        return np.logaddexp(0, (1 - 2 * y) * (fits[:, :1] + fits[:, 1:] * genes)).sum(axis=1)
+
+    allowed = loss(before) * (1 + 1e-12)
+    while (worse := loss(after) > allowed).any():
+        after[worse] = (before[worse] + after[worse]) / 2
+    return after
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -96,9 +114,6 @@ def _step(
         determinant = weight * weight_xx - weight_x * weight_x
         intercept = (weight_xx * residual - weight_x * residual_x) / determinant
         slope = (weight * residual_x - weight_x * residual) / determinant
-        size = max(abs(intercept), abs(slope))
-        # A rare class or an outlier can make a full step overshoot, so steps grow with the fit.
-        damping = min(1.0, (1 + abs(fits[gene, 1]) / 2) / max(size, 1e-300))
-        fits[gene, 0] += damping * intercept
-        fits[gene, 1] += damping * slope
-        fits[gene, 2], fits[gene, 3] = weight / determinant, size
+        fits[gene, 0] += intercept
+        fits[gene, 1] += slope
+        fits[gene, 2], fits[gene, 3] = weight / determinant, abs(intercept) + abs(slope)

@@ -26,11 +26,16 @@ class LeaveOut:
         return self.frequency[self.frequency.index.isin(self.model.genes_)]
 
 
+def fewest_splits(n: int, held_out: int) -> int:
+    """How many splits it takes to hold every patient out once."""
+    return -(-n // held_out)
+
+
 def leave_out_splits(n: int, held_out: int, n_splits: int, random_state: int | None) -> np.ndarray:
     """Shuffle after shuffle is dealt into groups, so everyone is held out about equally often."""
     if not 1 <= held_out < n:
         raise InputError(f"Cannot hold out {held_out} of {n} patients. Hold out fewer.")
-    per_shuffle = -(-n // held_out)
+    per_shuffle = fewest_splits(n, held_out)
     if n_splits < per_shuffle:
         raise InputError(
             f"To hold out each of {n} patients, use at least {per_shuffle} splits, not {n_splits}."

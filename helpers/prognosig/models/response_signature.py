@@ -70,11 +70,14 @@ class ResponseSignature(ClassifierMixin, BaseEstimator):
         )
         return self
 
+    @property
+    def strength_(self) -> pd.Series:
+        """Signed -log10 P, uncapped: the ranking of genes from response down to resistance."""
+        return -np.sign(self.weights_["slope"]) * np.log10(self.weights_["p"].clip(lower=1e-300))
+
     def coverage(self, X: pd.DataFrame) -> Coverage:
         """Which of the signature's genes `X` has."""
-        genes = self.weights_.index
-        measured = genes.isin(X.columns)
-        return Coverage(tuple(genes[measured]), tuple(genes[~measured]))
+        return Coverage.of(self.weights_.index, X.columns)
 
     def decision_function(
         self,

@@ -1,6 +1,8 @@
 """A model with the clinical table and the labels that it should learn: the unit we evaluate."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +11,12 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from prognosig.evaluation.cross_validation import out_of_fold_scores
-from prognosig.evaluation.estimate import Estimate
+from prognosig.evaluation.cross_validation import out_of_fold_scores, seeded, stratified_folds
+from prognosig.evaluation.estimate import Estimate, estimate_table
 from prognosig.evaluation.roc import auc, auc_difference, auc_value
 from prognosig.models.forest import BalancedForest
 from prognosig.models.imputation import CovariateFiller
+from prognosig.parallel import in_jobs
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,13 @@ class Task:
     model: Any
     X: pd.DataFrame
     y: pd.Series
+
+    def on(self, X: pd.DataFrame) -> "Task":
+        """The same model and labels, with other predictors."""
+        return replace(self, X=X.loc[self.X.index])
+
+    def with_trees(self, n_trees: int) -> "Task":
+        return replace(self, model=clone(self.model).set_params(n_estimators=n_trees))
 
     def without(self, *predictors: str) -> "Task":
         return replace(self, X=self.X.drop(columns=list(predictors)))
@@ -87,3 +97,39 @@ class Task:
             name: full.gain_over(self.without(name).cross_validate(folds, repeats, random_state))
             for name in self.X
         }
+
+    def importance_by_fold(self, folds: int, repeats: int, random_state: int) -> pd.DataFrame:
+        """A forest's mean decrease in Gini in every training fold: one row per fit."""
+        numbers = stratified_folds(self.y.to_numpy(bool), folds, repeats, random_state)
+        filled = CovariateFiller().fit_transform(self.X)
+        fits = [
+            (fold_of != fold, random_state + repeat)
+            for repeat, fold_of in enumerate(numbers)
+            for fold in range(folds)
+        ]
+        return pd.DataFrame(
+            [
+                seeded(self.model, seed).fit(filled[rows], self.y[rows]).mean_decrease_gini_
+                for rows, seed in fits
+            ],
+            columns=self.X.columns,
+        )
+
+
+def cross_validate_all(
+    tasks: Mapping[str, Task], folds: int, repeats: int, random_state: int
+) -> dict[str, CrossValidation]:
+    """Many tasks on the same folds, one to a job."""
+    one = partial(
+        Task.cross_validate, folds=folds, repeats=repeats, random_state=random_state, n_jobs=1
+    )
+    return dict(zip(tasks, in_jobs(one, tasks.values()), strict=True))
+
+
+def auc_table(results: Mapping[str, CrossValidation]) -> pd.DataFrame:
+    """The mean `auc` with its interval over patients, and its `sd` over repeats; best first."""
+    table = estimate_table({name: one.auc for name, one in results.items()}).rename(
+        columns={"value": "auc"}
+    )
+    table["sd"] = [pd.Series(one.auc_by_repeat).std() for one in results.values()]
+    return table.rename_axis("model").sort_values("auc", ascending=False, kind="stable")

@@ -18,7 +18,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 from numpy import uint64 as u64
 
-from prognosig.random_bits import STEP, below, scramble
+from prognosig.random_bits import below, scramble
 
 MAX_LEVELS = 53  # R's limit; a split's left-hand levels are the bits of one integer
 UNSEEN_LEVEL = 63  # never in that set, so it goes right, as any level absent from the node does
@@ -242,7 +242,9 @@ def _grow(
         if feature == LEAF:
             if node == root and not last_draw:
                 return root
-            vote = u64(second + second + (scramble(state + STEP) & ONE) > cases)
+            # R's tie-break counts the first class twice, so the second wins a third of ties.
+            wins_tie = u64(below(state, 3)[1] == 0)
+            vote = u64(second + second + wins_tie > cases)
             nodes.child[node], nodes.gain[node] = vote, 0.0
             for query in range(first_query, last_query):
                 votes[queries[query], vote] += 1

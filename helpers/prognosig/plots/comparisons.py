@@ -7,11 +7,17 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import (
+    FormatStrFormatter,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    PercentFormatter,
+)
 
 from prognosig.evaluation.association import TERTILES, Association
 from prognosig.evaluation.estimate import Estimate, estimate_table, format_p
-from prognosig.plots.theme import BLUE, GREY, INK, RED, keep_numbers
+from prognosig.plots.theme import BLUE, FIELD_TITLES, GREY, INK, RED, SKY, keep_numbers
 
 
 def estimates(
@@ -25,7 +31,7 @@ def estimates(
     spec: str = ".2f",
 ) -> None:
     """A dot, interval and printed value per row; a cross marks the published value."""
-    table, positions = estimate_table(dict(rows)), np.arange(len(rows))
+    table, positions = estimate_table(rows).rename(FIELD_TITLES), np.arange(len(rows))
     ax.hlines(positions, table["low"], table["high"], color=BLUE)
     ax.plot(table["value"], positions, "o", color=BLUE, markersize=5)
     for position, row in enumerate(rows.values()):
@@ -45,6 +51,7 @@ def estimates(
         xlabel += "; × published"
     if null is not None:
         ax.axvline(null, color=GREY, linewidth=0.8, linestyle=":", zorder=0)
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if log:
         ax.set_xscale("log")
         ax.xaxis.set(
@@ -66,7 +73,7 @@ def estimates(
 def importance(
     ax: Axes, values: pd.Series, title: str = "", xlabel: str = "Mean decrease in Gini"
 ) -> None:
-    ordered = values.sort_values()
+    ordered = values.rename(FIELD_TITLES).sort_values()
     ax.barh(ordered.index, ordered, color=BLUE, height=0.65)
     ax.set(xlabel=xlabel, title=title)
     ax.tick_params(axis="y", length=0)
@@ -78,7 +85,8 @@ def rate_bars(
 ) -> None:
     """Shares with their 95% intervals."""
     table = estimate_table(dict(rates))
-    _bars(ax, np.arange(len(table)), table, BLUE, 0.65)
+    _bars(ax, np.arange(len(table)), table, SKY, 0.65)
+    ax.tick_params(axis="x", labelsize=8.5 if len(table) < 5 else 7.5)
     ax.set(
         xticks=range(len(table)),
         xticklabels=table.index,
@@ -144,7 +152,7 @@ def tertile_bars(
 ) -> None:
     """The outcome's rate in each third of the score, with the chi-square P above."""
     for offset, tertile, colour in zip(
-        (-0.27, 0, 0.27), TERTILES, ("#BBDDF2", "#56B4E9", BLUE), strict=True
+        (-0.27, 0, 0.27), TERTILES, ("#BBDDF2", SKY, BLUE), strict=True
     ):
         table = estimate_table({name: one.tertile_rates[tertile] for name, one in groups.items()})
         _bars(ax, np.arange(len(groups)) + offset, table, colour, 0.25, tertile)

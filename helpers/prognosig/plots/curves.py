@@ -9,8 +9,9 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from prognosig.evaluation.confidence import ConfidenceRanking
+from prognosig.evaluation.estimate import Estimate, estimate_table
 from prognosig.evaluation.roc import auc, roc_points, sensitivity_at
-from prognosig.plots.theme import COLOURS, PALE, keep_numbers, note
+from prognosig.plots.theme import COLOURS, PALE, RED, keep_numbers, note
 
 SPECIFICITIES = np.linspace(1, 0, 201)
 
@@ -84,3 +85,46 @@ def confidence_curves(
     ax.set(xlabel=f"Patients kept, highest {ranked_by} first", ylabel=f"{measure} (95% CI)")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(loc="lower left", borderaxespad=0.1, fontsize=7.5)
+
+
+def estimate_curves(
+    ax: Axes,
+    curves: Mapping[str, Mapping[int, Estimate]],
+    xlabel: str,
+    ylabel: str,
+    title: str = "",
+) -> None:
+    """Estimates against a setting, on a log axis, with 95% bands."""
+    for colour, (name, curve) in zip(COLOURS, curves.items(), strict=False):
+        table = estimate_table({str(x): one for x, one in curve.items()}).assign(
+            setting=list(curve)
+        )
+        ax.plot(table["setting"], table["value"], "o-", color=colour, markersize=4, label=name)
+        ax.fill_between(
+            table["setting"], table["low"], table["high"], color=colour, alpha=0.12, linewidth=0
+        )
+        keep_numbers(ax, table, series=name)
+    settings = sorted({x for curve in curves.values() for x in curve})
+    ax.set(xscale="log", xlabel=xlabel, ylabel=ylabel, title=title, ylim=(0.25, 1))
+    ax.set_xticks(settings, [f"{x:,}" for x in settings])
+    ax.minorticks_off()
+    ax.axhline(0.5, color=PALE, linewidth=1, zorder=0)
+    ax.legend(loc="lower right", borderaxespad=0.1)
+
+
+def operating_points(ax: Axes, points: Mapping[str, tuple[float, float]]) -> None:
+    """Mark (sensitivity, specificity) pairs on a ROC panel."""
+    for (name, (sensitivity, specificity)), marker in zip(points.items(), "os^", strict=False):
+        ax.plot(
+            1 - specificity,
+            sensitivity,
+            marker,
+            color=RED,
+            label=f"{name}: sens. {sensitivity:.2f}, spec. {specificity:.2f}",
+        )
+        keep_numbers(
+            ax,
+            pd.DataFrame({"specificity": [specificity], "sensitivity": [sensitivity]}),
+            series=name,
+        )
+    ax.legend(loc="lower right", title="AUC (95% CI)", borderaxespad=0.1)

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from sklearn.decomposition import PCA
 
+from prognosig.evaluation.association import spearman
 from prognosig.evaluation.concordance import comparable_pairs
-from prognosig.plots.theme import BLUE, GREY, INK, RED, keep_numbers
+from prognosig.plots.theme import BLUE, COLOURS, GREY, INK, RED, keep_numbers
 
 
 def concordance_scatter(
@@ -68,7 +70,55 @@ def concordance_histogram(
         )
         bins = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "patients": counts})
         keep_numbers(ax, bins[bins["patients"] > 0], series=f"{label} predicted")
-    ax.axvline(overall, color=INK, linestyle="--", linewidth=1, label=f"overall C = {overall:.3f}")
+    ax.axvline(
+        overall,
+        ymax=0.8,
+        color=INK,
+        linestyle="--",
+        linewidth=1,
+        label=f"overall C = {overall:.3f}",
+    )
     ax.set(xlabel="Patient's concordance", ylabel="Patients", title=title, xlim=(-0.03, 1.03))
     ax.margins(y=0.3)
     ax.legend(loc="upper left", borderaxespad=0.1)
+
+
+def correlation_scatter(ax: Axes, x: pd.Series, y: pd.Series, xlabel: str, ylabel: str) -> None:
+    """The title is Spearman's correlation. The CSV has ranks, which is all that it depends on."""
+    ax.plot(x, y, "o", color=BLUE, markersize=3.5, alpha=0.6, markeredgewidth=0)
+    rho = spearman(x, y)
+    ax.set(xlabel=xlabel, ylabel=ylabel, title=f"ρ = {rho}, n = {len(x)}")
+    keep_numbers(
+        ax, pd.DataFrame({"x_rank": x.rank(), "y_rank": y.rank()}), series=xlabel, rho=rho.value
+    )
+
+
+def pca_scatter(ax: Axes, expression: pd.DataFrame, groups: pd.Series, title: str = "") -> None:
+    pca = PCA(2, svd_solver="randomized", random_state=0)
+    points = pd.DataFrame(
+        pca.fit_transform(expression.to_numpy()), expression.index, ["PC1", "PC2"]
+    )
+    for (name, group), colour, marker in zip(
+        points.groupby(groups, sort=False), COLOURS, "o^svDP*X", strict=False
+    ):
+        ax.plot(
+            group["PC1"],
+            group["PC2"],
+            marker,
+            color=colour,
+            markersize=3.5,
+            alpha=0.7,
+            markeredgewidth=0,
+            label=f"{name}, n = {len(group)}",
+        )
+        keep_numbers(ax, group, series=name)
+    first, second = pca.explained_variance_ratio_
+    ax.set(xlabel=f"PC1 ({first:.0%} of variance)", ylabel=f"PC2 ({second:.0%})", title=title)
+    ax.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.5, -0.17),
+        ncols=3,
+        markerscale=1.6,
+        columnspacing=0.6,
+        handletextpad=0.1,
+    )

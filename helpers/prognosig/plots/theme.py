@@ -23,6 +23,7 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY = (
 )
 INK, GREY, PALE = "#222222", "#6E6E6E", "#D9D9D9"
 COLOURS = (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK, GREY)
+GROUP_COLOURS = (INK, RED, BLUE)  # all, ER-positive, ER-negative, as in the response paper
 WIDTH = 11.0  # inches; every figure is as wide, so that text is the same size in all
 
 THEME: dict[Any, Any] = {
@@ -42,12 +43,22 @@ THEME: dict[Any, Any] = {
     "legend.title_fontsize": 8,
     "legend.frameon": False,
     "legend.handlelength": 1.4,
-    "legend.alignment": "left",
     "lines.linewidth": 1.6,
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a '$' in a user's label stays text
     "figure.constrained_layout.h_pad": 0.08,
-    "figure.constrained_layout.w_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.12,
+}
+
+FIELD_TITLES = {
+    "er": "ER",
+    "her2": "HER2",
+    "pam50": "PAM50",
+    "t_stage": "tumour stage",
+    "listed_stage": "stage",
+    "node": "node status",
+    "hormone_therapy": "hormone therapy",
+    "score": "signature",
 }
 
 _numbers: WeakKeyDictionary[Axes, list[pd.DataFrame]] = WeakKeyDictionary()
@@ -59,11 +70,24 @@ def figure(
     widths: Sequence[float] | None = None,
     heights: Sequence[float] | None = None,
 ) -> tuple[Figure, dict[str, Axes]]:
-    """Panels laid out as in "AB;CD". Capital letters are printed; small ones are not."""
+    """Panels laid out as in "AB;CD". Capital letters are printed; small ones are not.
+
+    A "|" in place of ";" starts a block of rows whose columns need not line up with those above.
+    `heights` then gives the heights of the blocks.
+    """
     mpl.rcParams.update(THEME)
     canvas = Figure((WIDTH, height), layout="constrained")
     FigureCanvasAgg(canvas)
-    panels = canvas.subplot_mosaic(mosaic, width_ratios=widths, height_ratios=heights)
+    if "|" in mosaic:
+        blocks = canvas.subfigures(mosaic.count("|") + 1, squeeze=False, height_ratios=heights)
+        layouts = zip(blocks[:, 0], mosaic.split("|"), strict=True)
+        panels = {
+            letter: ax
+            for block, rows in layouts
+            for letter, ax in block.subplot_mosaic(rows).items()
+        }
+    else:
+        panels = canvas.subplot_mosaic(mosaic, width_ratios=widths, height_ratios=heights)
     for letter, ax in panels.items():
         if letter.isupper() and len(panels) > 1:
             ax.annotate(
@@ -79,7 +103,7 @@ def figure(
     return canvas, panels
 
 
-def note(ax: Axes, text: str, title: str = "", width: int = 44) -> None:
+def note(ax: Axes, text: str, title: str = "", width: int = 36) -> None:
     """A panel that cannot be drawn says why."""
     ax.set(xticks=[], yticks=[], facecolor="#F4F4F4", title=title)
     ax.spines[:].set_visible(False)

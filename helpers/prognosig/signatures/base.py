@@ -56,11 +56,14 @@ class BaseReference:
         fitted = cls(reference.columns, quantiles, medians, weights, null_means)
         return fitted, fitted._score_relative(relative, reference.index)
 
-    def score(self, expression: pd.DataFrame) -> pd.DataFrame:
+    def relative(self, expression: pd.DataFrame) -> np.ndarray:
+        """The weighted genes, quantile-normalised and less the reference's medians."""
         values = np.ascontiguousarray(select_genes(expression, self.genes).to_numpy())
         kept = self.genes.get_indexer(self.weights.index)
-        relative = _to_quantiles(values, self.quantiles, kept) - self.medians
-        return self._score_relative(relative, expression.index)
+        return _to_quantiles(values, self.quantiles, kept) - self.medians
+
+    def score(self, expression: pd.DataFrame) -> pd.DataFrame:
+        return self._score_relative(self.relative(expression), expression.index)
 
     def _score_relative(self, relative: np.ndarray, samples: pd.Index) -> pd.DataFrame:
         order = np.argsort(-relative, axis=1)

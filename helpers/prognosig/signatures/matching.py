@@ -23,6 +23,11 @@ class Coverage:
     missing: tuple[str, ...]
     unit: str = "genes"
 
+    @classmethod
+    def of(cls, wanted: pd.Index, measured: pd.Index, unit: str = "genes") -> "Coverage":
+        present = wanted.isin(measured)
+        return cls(tuple(wanted[present]), tuple(wanted[~present]), unit)
+
     @property
     def total(self) -> int:
         return len(self.found) + len(self.missing)
@@ -47,7 +52,8 @@ class Coverage:
             )
         else:
             return
-        raise CoverageError(f"{title}: found {self}; missing {examples(self.missing, 8)}. {remedy}")
+        message = f"{title}: found {self}; missing {examples(self.missing, 8)}. {remedy}"
+        raise CoverageError(message, self.found, self.missing)
 
 
 @cache
@@ -132,12 +138,9 @@ def match(
     values = collapse(values, names, rule)
     if varying:
         values = values.loc[:, values.max() > values.min()]
-    present = rows.index.isin(values.columns)
-    unit = "probes" if by == "probe" else "genes"
-    coverage = Coverage(tuple(rows.index[present]), tuple(rows.index[~present]), unit)
-    return Match(
-        values[list(coverage.found)], rows[present], coverage, genes_by_column, resolver, rule
-    )
+    coverage = Coverage.of(rows.index, values.columns, "probes" if by == "probe" else "genes")
+    found = list(coverage.found)
+    return Match(values[found], rows.loc[found], coverage, genes_by_column, resolver, rule)
 
 
 def _signature_columns(

@@ -186,6 +186,15 @@ def pam50(
     return calls
 
 
+def coverage_of(
+    expression: pd.DataFrame, name: str, targets: Iterable[str] | None = None
+) -> Coverage:
+    """Which of a signature's genes were measured and vary. `targets` are E2F4's."""
+    require_known(name, SIGNATURES, "signature")
+    table = e2f4.target_table(targets) if name == "e2f4" else packaged_table(SIGNATURES[name].table)
+    return match(expression, table, varying=True).coverage
+
+
 def risk_group(scores: pd.Series, name: str) -> pd.Series:
     """The published risk groups. GGI's cut-off holds only when it was scaled by grade."""
     require_known(name, [key for key, one in SIGNATURES.items() if one.risk_cuts], "signature")

@@ -1,6 +1,5 @@
 """The source registry: each outside file is found by name and trusted only by its hash."""
 
-import logging
 import os
 import shutil
 import tomllib
@@ -8,15 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import pooch
-import requests
-
 from prognosig.errors import SourceUnavailable, require_known
 from prognosig.sources.atomic import replacing
+from prognosig.sources.download import DamagedFile, download, sha256_of
 from prognosig.sources.locations import REGISTRY, cache_folder
-
-CONNECT_SECONDS, READ_SECONDS = 4, 60
-pooch.get_logger().setLevel(logging.WARNING)
 
 
 @dataclass(frozen=True)
@@ -28,7 +22,7 @@ class Source:
     citation: str = ""
 
     def is_held_by(self, file: Path) -> bool:
-        return file.is_file() and pooch.file_hash(str(file)) == self.sha256
+        return file.is_file() and sha256_of(file) == self.sha256
 
     def fetch(self) -> Path:
         """The verified file: from the cache, else from the mirror, else from the network."""
@@ -41,29 +35,24 @@ class Source:
             with replacing(cached) as scratch:
                 shutil.copyfile(mirrored, scratch)
             return cached
-        base = os.environ.get("PROGNOSIG_BASE_URL")
-        url = f"{base.rstrip('/')}/{self.path}" if base else self.url
-        downloader = pooch.HTTPDownloader(progressbar=True, timeout=(CONNECT_SECONDS, READ_SECONDS))
         try:
-            pooch.retrieve(url, self.sha256, cached.name, cached.parent, downloader=downloader)
-        except (OSError, ValueError) as error:
+            download(self.address(), cached, self.verify)
+        except SourceUnavailable as error:
             damaged = [file for file in (cached, mirrored) if file and file.exists()]
             raise SourceUnavailable(
-                f"Could not get {self.path} from {url}: {_reason(error)}. "
-                + "".join(f"The copy at {file} has the wrong SHA-256. " for file in damaged)
+                f"Could not get {self.path} from {self.address()}: {error}. "
+                + "".join(f"The copy at {file} is damaged. " for file in damaged)
                 + f"Put the file at {cached}, or set PROGNOSIG_MIRROR to a folder that holds it."
             ) from error
         return cached
 
+    def address(self) -> str:
+        base = os.environ.get("PROGNOSIG_BASE_URL")
+        return f"{base.rstrip('/')}/{self.path}" if base else self.url
 
-def _reason(error: Exception) -> str:
-    if isinstance(error, requests.HTTPError):
-        return f"the server answered {error.response.status_code}"
-    if isinstance(error, requests.ConnectionError | requests.Timeout):
-        return "no connection"
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the transfer was cut short"
-    return str(error).rstrip(".")
+    def verify(self, file: Path) -> None:
+        if not self.is_held_by(file):
+            raise DamagedFile("its SHA-256 is not the registered one")
 
 
 @cache
