@@ -1,0 +1,73 @@
+"""No test reaches the network: downloads are pointed at a loopback port that refuses them."""
+
+import os
+import socket
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from prognosig.sources.locations import cache_folder
+from prognosig.sources.registry import sources
+
+REFERENCE = Path(__file__).with_name("reference")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_network():
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("PROGNOSIG_BASE_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_files():
+    folders = [
+        cache_folder() / "downloads",
+        *map(Path, filter(None, [os.environ.get("PROGNOSIG_MIRROR")])),
+    ]
+    if not all(
+        any((folder / one.path).exists() for folder in folders) for one in sources().values()
+    ):
+        pytest.skip("needs the real files: run `prognosig fetch`, or set PROGNOSIG_MIRROR")
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    """The whole mirror, which also has format samples, and R's outputs on real data beside it."""
+    folder = Path(os.environ.get("PROGNOSIG_MIRROR", "absent"))
+    if not (folder / "formats").is_dir() or not (folder.parent / "oracles").is_dir():
+        pytest.skip("needs a mirror with formats/, and oracles/ beside it")
+    return folder
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROGNOSIG_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("PROGNOSIG_MIRROR", raising=False)
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def from_r():
+    return lambda name: pd.read_csv(REFERENCE / "r" / f"{name}.csv")
+
+
+@pytest.fixture(scope="session")
+def genefu_input():
+    """Simulated samples x genes, by the symbols of 2007, and each gene's Entrez ID."""
+    table = pd.read_csv(REFERENCE / "genefu" / "expression.tsv", sep="\t", index_col="symbol")
+    return table.drop(columns="entrez").T, table["entrez"]
+
+
+@pytest.fixture
+def expression(genefu_input):
+    return genefu_input[0].copy()
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)

@@ -1,0 +1,44 @@
+"""Running the installed commands as a user would, and reading what they leave."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+
+from prognosig.compendium.run_folder import RunFolder
+
+
+def command(name, *arguments, cwd=None, **environment):
+    return subprocess.run(
+        [Path(sys.executable).with_name(name), *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        env=os.environ | {key: str(value) for key, value in environment.items()},
+        check=False,
+    )
+
+
+def succeed(*arguments, **options):
+    result = command("prognosig", *arguments, **options)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def ours(folder):
+    return RunFolder(folder).ledger()["ours"]
+
+
+def figure_numbers(folder, stem):
+    return pd.read_csv(folder / "figures" / f"{stem}.csv")
+
+
+def debris(notebook):
+    """Warnings, progress bars, errors and stray values among a notebook's outputs."""
+    outputs = [
+        output for cell in nbformat.read(notebook, 4).cells for output in cell.get("outputs", ())
+    ]
+    return [output for output in outputs if len(output.get("data", ())) < 2]

@@ -1,0 +1,137 @@
+import nbformat
+import pandas as pd
+import pytest
+from running import command, succeed
+
+from prognosig import InputError
+from prognosig.compendium import parameters
+from prognosig.compendium.blinding import Sealed
+from prognosig.compendium.cli import main
+from prognosig.compendium.publish import copy_outputs
+from prognosig.compendium.run_folder import RunFolder
+from prognosig.compendium.runner import find_notebook, run_notebook, run_notebooks
+from prognosig.sources.download import sha256_of
+
+
+def write_notebook(path, last_cell):
+    cells = [
+        nbformat.v4.new_code_cell(
+            'data = "simulated"\nseed = 0\noutput = ""\nfile = ""',
+            metadata={"tags": ["parameters"]},
+        ),
+        nbformat.v4.new_code_cell(
+            f'from prognosig import Notebook\nnb = Notebook("{path.stem}", globals())'
+        ),
+        nbformat.v4.new_code_cell(last_cell),
+    ]
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}), path
+    )
+    return path
+
+
+def test_a_failure_names_the_notebook_cell_and_cause_and_spares_the_others(tmp_path):
+    folder = RunFolder(tmp_path / "run")
+    bad, good = (
+        write_notebook(tmp_path / "90_bad.ipynb", "1 / seed"),
+        write_notebook(tmp_path / "91_good.ipynb", "nb.finish()"),
+    )
+    failed, finished = run_notebooks([(bad, folder, {}), (good, folder, {})])
+    assert (
+        "90_bad failed in cell In [4], which starts `1 / seed`.\n  ZeroDivisionError"
+        in failed.failure
+    )
+    assert not finished.failure
+    assert list(folder.records()) == ["91_good"]
+
+
+def test_a_notebook_is_reused_until_a_parameter_an_input_or_its_code_changes(tmp_path):
+    folder, file = RunFolder(tmp_path / "run"), tmp_path / "input.csv"
+    notebook = write_notebook(tmp_path / "90_own.ipynb", "nb.finish()")
+    file.write_text("1")
+    given = {"file": str(file)}
+    assert [run_notebook(notebook, folder, given).reused for _ in range(2)] == [False, True]
+    file.write_text("2")
+    assert not run_notebook(notebook, folder, given).reused
+    given["seed"] = 1
+    assert not run_notebook(notebook, folder, given).reused
+    write_notebook(notebook, "nb.say('new')\nnb.finish()")
+    assert not run_notebook(notebook, folder, given).reused
+
+    copy_outputs(folder.notebook("90_own"), notebook)
+    assert "new" in nbformat.read(notebook, 4).cells[-1].outputs[0].data["text/markdown"]
+    assert str(tmp_path) not in notebook.read_text()
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (["sede", "5"], "Did you mean 'seed'"),
+        (["allow_partial", "false"], "must be True or False"),
+        (["signatures", "[e2f4]"], "must be a list"),
+    ],
+)
+def test_plain_papermill_refuses_a_wrong_name_or_type(tmp_path, given, message):
+    result = command(
+        "papermill",
+        find_notebook("14"),
+        tmp_path / "out.ipynb",
+        "-p",
+        *given,
+        "-p",
+        "output",
+        tmp_path,
+        cwd=tmp_path,
+    )
+    assert result.returncode
+    assert message in result.stderr
+
+
+def test_the_command_line_reads_values_as_their_defaults_types(capsys):
+    defaults = {"flag": True, "names": [], "label": "", "share": 0.5}
+    given = {"flag": "false", "names": "[a, b]", "label": "007", "share": "1"}
+    assert parameters.from_text(given, defaults) == {
+        "flag": False,
+        "names": ["a", "b"],
+        "label": "007",
+        "share": 1,
+    }
+    assert main(["run", "15", "-p", "sede", "5"]) == 1
+    assert "Did you mean 'seed'" in capsys.readouterr().err
+
+
+def test_a_named_data_set_never_falls_back(empty_cache, capsys):
+    assert main(["reproduce", "--data", "compact"]) == 1
+    assert "no connection" in capsys.readouterr().err
+
+
+def test_any_folder_and_any_core_count_give_the_same_numbers(tmp_path):
+    arguments = ["run", "15", "--quick", "-p", "data", "simulated", "--output"]
+    succeed(
+        *arguments,
+        "one",
+        cwd=tmp_path,
+        LOKY_MAX_CPU_COUNT=1,
+        OPENBLAS_NUM_THREADS=1,
+        PROGNOSIG_CACHE=tmp_path / "a",
+    )
+    succeed(*arguments, "all", cwd=tmp_path, PROGNOSIG_CACHE=tmp_path / "b")
+    for file in (
+        "claims.csv",
+        "figures/15_applicability_figure5.csv",
+        "figures/15_applicability_figure5.png",
+    ):
+        assert (tmp_path / "one" / file).read_bytes() == (tmp_path / "all" / file).read_bytes()
+
+
+def test_predictions_changed_after_sealing_are_refused(tmp_path):
+    path = tmp_path / "predictions.csv"
+    path.write_text("sample,score\na,0.5\n")
+    sealed, outcomes = (
+        Sealed(path, sha256_of(path), pd.Index(["a"])),
+        pd.DataFrame({"event": [0, 1]}, ["b", "a"]),
+    )
+    assert sealed.join(outcomes).to_dict("index") == {"a": {"event": 1, "score": 0.5}}
+    path.write_text("sample,score\na,-0.5\n")
+    with pytest.raises(InputError, match="changed after it was sealed"):
+        sealed.join(outcomes)

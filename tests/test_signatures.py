@@ -1,0 +1,218 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from prognosig import InputError, module_score, pam50, score
+from prognosig.errors import CoverageError
+from prognosig.expression.normalise import rescale
+from prognosig.signatures.breast import SUBTYPES
+from prognosig.signatures.estimate import estimate_scores
+from prognosig.signatures.scoring import UnscoredWarning, risk_group, score_signature
+from prognosig.sources.formats import r_objects
+
+GENEFU = pd.read_csv(
+    Path(__file__).parent / "reference/genefu/genefu_scores.tsv", sep="\t", index_col=0
+)
+PACKAGED = ["oncotype_dx", "mammaprint", "ggi", "endopredict", "ror_s"]
+
+
+def matches(ours, theirs):
+    assert_allclose(ours, theirs, rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("identifiers", ["symbol", "lower case", "entrez"])
+@pytest.mark.parametrize(
+    ("column", "name", "options"),
+    [
+        ("oncotype_dx", "oncotype_dx", {}),
+        ("gene70_none", "mammaprint", {"scaling": "none"}),
+        ("gene70_scale", "mammaprint", {"scaling": "z"}),
+        ("gene70_robust", "mammaprint", {"scaling": "robust"}),
+        ("ggi", "ggi", {}),
+        ("endopredict", "endopredict", {}),
+        ("ror_s", "ror_s", {"scaling": "none"}),
+    ],
+)
+def test_scores_match_genefu_under_any_identifier(genefu_input, identifiers, column, name, options):
+    expression, entrez = genefu_input
+    names = {"symbol": entrez.index, "lower case": entrez.index.str.lower(), "entrez": entrez}
+    ours = score(
+        expression.set_axis(list(names[identifiers]), axis=1), name, options={name: options}
+    )
+    matches(ours[name], GENEFU[column])
+
+
+@pytest.mark.parametrize(("prefix", "scaling"), [("pam50", "none"), ("pam50_robust", "robust")])
+def test_pam50_matches_genefu(expression, prefix, scaling):
+    calls = pam50(expression, scaling=scaling)
+    assert calls["subtype"].to_list() == GENEFU[prefix].to_list()
+    matches(calls[list(SUBTYPES)], GENEFU[[f"{prefix}_{name}" for name in SUBTYPES]])
+
+
+@pytest.fixture(params=["nkis", "vdxs"])
+def oracle(request, mirror):
+    def read(suffix):
+        return pd.read_csv(
+            mirror.parent / f"oracles/genefu/{request.param}_{suffix}", sep="\t", index_col=0
+        )
+
+    probes, entrez = read("expr.tsv.gz").T, read("annot.tsv.gz")["EntrezGene.ID"]
+    return (
+        probes,
+        probes.set_axis(entrez[probes.columns].to_list(), axis=1),
+        read("clinical.tsv.gz"),
+        read("scores.tsv"),
+    )
+
+
+@pytest.mark.filterwarnings("ignore::prognosig.signatures.scoring.UnscoredWarning")
+def test_every_column_of_genefus_output_on_real_cohorts(oracle):
+    probes, genes, clinical, theirs = oracle
+    names = {
+        "oncotypedx": "oncotype_dx",
+        "gene70": "mammaprint",
+        "rorS": "ror_s",
+        "endoPredict": "endopredict",
+    }
+    scalings = {"none": "none", "scale": "z", "robust": "robust"}
+    modules = {
+        **r_objects("desmedt_modules")["mod1"],
+        "pik3cags": r_objects("pik3ca_signature")["sig.pik3cags"],
+    }
+    checked = {"endoPredict.nomap", "endoPredict.nomap.risk"}  # genefu scored these with no genes
+    for column in theirs.columns.drop(list(checked)):
+        method, *parts = column.split(".")
+        by_probe = "nomap" in parts or method == "gene76"
+        common = {"allow_partial": True, "collapse": "most_variable"}
+        x = probes if by_probe else genes
+        if method == "rescale":
+            matches(rescale(probes.iloc[:, 0], probes.iloc[:, 0], 0.05), theirs[column])
+        elif method == "pam50":
+            calls = pam50(x, scaling=scalings.get(parts[0], "none"), **common)
+            if parts[-1] == "subtype":
+                assert calls["subtype"].to_list() == theirs[column].to_list()
+            else:
+                matches(calls[parts[-1]], theirs[column])
+        elif method in ("mod1", "pik3cags"):
+            table = modules[parts[0] if method == "mod1" else method]
+            key = "probe" if by_probe else "EntrezGene.ID"
+            weights = table.dropna(subset=key).set_index(key)["coefficient"]
+            matches(
+                module_score(x, weights, weighted="weighted" in parts, **common), theirs[column]
+            )
+        else:
+            name = names.get(method, method)
+            options = {"scaling": scalings[parts[1]]} if name == "mammaprint" else {}
+            options |= {"scaling": "none"} if name == "ror_s" else {}
+            options |= {"grade": clinical["grade"]} if "hg" in parts else {}
+            ours = score_signature(
+                x, name, clinical, by="probe" if by_probe else "symbol", **common, **options
+            ).values
+            if "risk" in parts:
+                words = {0: "low", 0.5: "intermediate", 1: "high"}
+                expected = theirs[column].map(
+                    lambda risk, words=words: words.get(risk, str(risk).lower())
+                )
+                assert risk_group(ours, name).astype(str).to_list() == expected.to_list(), column
+            else:
+                matches(ours, theirs[column])
+        checked.add(column)
+    assert checked == set(theirs.columns)
+
+
+def test_estimate_matches_r(mirror):
+    expression = pd.read_csv(mirror / "formats/estimate_sample_input.txt", sep="\t").T
+    theirs = pd.read_csv(
+        mirror.parent / "oracles/estimate/sample_scores.tsv", sep="\t", index_col=0
+    )
+    matches(estimate_scores(expression), theirs)
+
+
+def test_default_mammaprint_and_ror_s_ignore_each_genes_baseline(expression, rng):
+    expression += rng.normal(0, 1e-3, expression.shape)  # rounding would decide exact ties
+    shifted = expression + rng.normal(0, 2, expression.shape[1])
+    names = ["mammaprint", "ror_s"]
+    assert_allclose(score(shifted, names), score(expression, names), atol=1e-8)
+    genefu = {name: {"scaling": "none"} for name in names}
+    assert not np.allclose(
+        score(shifted, names, options=genefu), score(expression, names, options=genefu)
+    )
+
+
+def test_an_absent_gene_is_named_and_refused_unless_allowed(expression):
+    fewer = expression.drop(columns=["MKI67", "CD68"])
+    with pytest.raises(CoverageError, match=r"14 of 16 genes; missing MKI67, CD68.*allow_partial"):
+        score(fewer, "oncotype_dx")
+    partial = score(fewer, "oncotype_dx", allow_partial=True)
+    assert partial.attrs["labels"]["oncotype_dx"] == "Oncotype DX (14 of 16 genes)"
+    assert partial["oncotype_dx"].corr(GENEFU["oncotype_dx"]) > 0.95
+
+
+def test_a_constant_gene_counts_as_missing(expression):
+    with pytest.raises(CoverageError, match="missing PGR"):
+        score(expression.assign(PGR=5.0), "oncotype_dx")
+
+
+def test_unknown_identifiers_are_shown_from_both_sides(expression):
+    with pytest.raises(CoverageError, match=r"missing MKI67.*look like S01"):
+        score(expression.T, "oncotype_dx", allow_partial=True)
+
+
+def test_a_gap_leaves_one_sample_unscored_and_says_so(expression):
+    expression.loc["S05", "ESR1"] = np.nan
+    with pytest.warns(UnscoredWarning, match="S05"):
+        assert score(expression, "oncotype_dx")["oncotype_dx"].isna().sum() == 1
+
+
+def test_unlogged_values_are_refused(expression):
+    with pytest.raises(InputError, match="unlogged"):
+        score(2**expression, "ggi")
+
+
+def test_one_patient_needs_a_reference_and_then_scores_as_in_any_batch(expression):
+    options = {"e2f4": {"targets": expression.columns[:30]}}
+    names = [*PACKAGED, "e2f4"]
+    with pytest.raises(InputError, match="reference="):
+        score(expression.head(1), "oncotype_dx")
+    alone = score(expression.head(1), names, reference=expression, options=options)
+    assert_allclose(alone, score(expression, names, options=options).head(1), atol=1e-10)
+
+
+def test_a_sample_on_another_scale_than_the_reference_is_refused(expression):
+    with pytest.raises(InputError, match="S01 looks unlike"):
+        score(expression.head(1) - 8, "mammaprint", reference=expression)
+
+
+def test_pam50_will_not_centre_an_all_er_negative_cohort_on_itself(expression):
+    clinical = pd.DataFrame({"er": "Negative"}, expression.index)
+    with pytest.raises(InputError, match="0% of this cohort is ER-positive"):
+        pam50(expression, clinical)
+    assert pam50(expression, clinical, reference=expression).equals(pam50(expression))
+
+
+def test_gene76_on_genes_is_labelled_approximate_and_needs_er(expression):
+    with pytest.raises(InputError, match="ER status"):
+        score(expression, "gene76", allow_partial=True)
+    clinical = pd.DataFrame({"er": 1}, expression.index)
+    assert (
+        "approximate"
+        in score(expression, "gene76", clinical, allow_partial=True).attrs["labels"]["gene76"]
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scores_do_not_depend_on_the_order_of_genes_or_samples(expression, seed):
+    shuffled = expression.sample(frac=1, random_state=seed).sample(
+        frac=1, axis=1, random_state=seed
+    )
+    assert_allclose(
+        score(shuffled, PACKAGED).loc[expression.index], score(expression, PACKAGED), atol=1e-10
+    )
+
+
+def test_a_misspelt_signature_gets_the_nearest_name(expression):
+    with pytest.raises(InputError, match="Did you mean 'oncotype_dx'"):
+        score(expression, "oncotypedx")
