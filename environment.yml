@@ -20,6 +20,7 @@ dependencies:
   - pandas>=2.2,<3
   - papermill>=2.6
   - pooch>=1.8
+  - pyarrow>=17
   - pyyaml>=6
   - rdata>=0.11
   - requests>=2.32
@@ -29,6 +30,7 @@ dependencies:
   - six>=1.16
   - tqdm>=4.66
   - xlrd>=2.0
+  - distributed>=2024.8
   - mypy>=1.14
   - pytest>=8.3
   - pytest-xdist>=3.6

@@ -119,7 +119,7 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
         def vote(block: np.ndarray) -> np.ndarray:
             votes = np.zeros(len(block), np.int64)
             for grove in self.groves_:
-                trees.add_votes(block, factors, grove.nodes, grove.roots, votes)
+                votes += trees.count_votes(block, factors, grove.nodes, grove.roots)
             return votes
 
         blocks = np.array_split(samples, thread_count(self.n_jobs))

@@ -71,8 +71,13 @@ def training_data(samples: np.ndarray, levels: Levels, second_class: np.ndarray)
     ordered = np.take_along_axis(values, order, axis=1)
     rises = np.diff(ordered, axis=1, prepend=ordered[:, :1]) > 0
     positions = rises.astype(np.int64).cumsum(axis=1)
-    ranks, distinct = np.empty(values.shape, np.uint32), np.zeros_like(values)
+    # Narrow ranks keep more of them in the processor's cache.
+    ranks = np.empty(values.shape, np.uint16 if len(samples) <= 2**16 else np.uint32)
+    distinct = np.zeros_like(values)
     np.put_along_axis(ranks, order, positions, axis=1)
     np.put_along_axis(distinct, positions, ordered, axis=1)
     ranks[factors] = values[factors]
-    return Data(values, ranks, distinct, factors, 1 + (second_class.astype(np.uint64) << 32))
+    n_ranks = ranks.max(axis=1).astype(np.uint64) + 1
+    return Data(
+        values, ranks, distinct, n_ranks, factors, 1 + (second_class.astype(np.uint64) << 32)
+    )

@@ -1,7 +1,7 @@
 """The one tree-growing kernel, for two classes, with the rules of R's randomForest 4.7.
 
 Each predictor is ranked once. To search a node, its cases are counted into a histogram over those
-ranks, and a two-level bitmap finds the occupied bins in order. So nothing is sorted while a tree
+ranks; a bitmap finds the occupied bins where they are few. So nothing is sorted while a tree
 grows, and factors and few-valued predictors take the same path.
 
 Every node draws from its own random stream. A tree grown only along the branches that some
@@ -24,10 +24,13 @@ MAX_LEVELS = 53  # R's limit; a split's left-hand levels are the bits of one int
 UNSEEN_LEVEL = 63  # never in that set, so it goes right, as any level absent from the node does
 MAX_SAMPLES = 2**20
 LEAF = -1
+ROWS_AT_ONCE = 1024
 REDRAWS = 100  # R redraws a tree that has no split; the bound is for data that allow none
 
 ONE, SIX, HALF = u64(1), u64(6), u64(32)
 LOW_HALF, BIT, POSITION = u64(2**32 - 1), u64(63), u64(MAX_SAMPLES - 1)
+ROW, TALLY = u64(44), u64(2**44 - 1)  # a case in the bag is its row above its tally
+DENSE, DENSE_ALWAYS = u64(4), u64(32)
 kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 
 
@@ -35,6 +38,7 @@ class Data(NamedTuple):
     values: np.ndarray  # predictors x samples; a factor holds its level's number
     ranks: np.ndarray  # the same, as positions in `distinct`
     distinct: np.ndarray  # each predictor's sorted values
+    n_ranks: np.ndarray
     is_factor: np.ndarray
     # 1, plus 2**32 for the second class: one addition counts all cases and that class's cases.
     tally: np.ndarray
@@ -60,12 +64,13 @@ class Nodes(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    weight: np.ndarray  # each sample's tally times its bootstrap count
+    weight: np.ndarray  # each sample's bootstrap count
     bag: np.ndarray
     queries: np.ndarray
     histogram: np.ndarray
     occupied: np.ndarray
     occupied_words: np.ndarray
+    listed: np.ndarray  # for each word of `occupied`: its bits, and how many come before
     bins: np.ndarray  # two rows: the best predictor so far, and the one being searched
     totals: np.ndarray
     features: np.ndarray
@@ -77,11 +82,12 @@ class Scratch(NamedTuple):
         size = max(n, UNSEEN_LEVEL) + 1
         return cls(
             weight=np.zeros(size, u64),
-            bag=np.zeros(size, np.uint32),
-            queries=np.zeros(size, np.uint32),
+            bag=np.zeros(size, u64),
+            queries=np.zeros(size, u64),
             histogram=np.zeros(size, u64),
             occupied=np.zeros(size // 64 + 1, u64),
             occupied_words=np.zeros(size // 4096 + 1, u64),
+            listed=np.zeros((size // 64 + 1, 2), u64),
             bins=np.zeros((2, size), np.uint32),
             totals=np.zeros((2, size), u64),
             features=np.arange(predictors, dtype=np.uint32),
@@ -90,9 +96,9 @@ class Scratch(NamedTuple):
 
 
 @intrinsic
-def _lowest_bit(context: Any, word: Any) -> Any:
+def _set_bits(context: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], context.get_constant(types.boolean, True))
+        return builder.ctpop(args[0])
 
     return types.uint64(types.uint64), emit
 
@@ -114,51 +120,77 @@ def draw_bag(
         for _ in range(smaller if balanced else len(rows)):
             state, pick = below(state, stop - start)
             row = rows[u64(start) + pick]
-            work.bag[size] = row
-            size += u64(work.weight[row] == 0)
-            work.weight[row] += data.tally[row]
-            total += data.tally[row]
+            work.weight[row] += ONE
+    for row in rows:
+        tally = work.weight[row] * data.tally[row]
+        work.bag[size] = (u64(row) << ROW) | tally
+        size += u64(tally != 0)
+        total += tally
     return size, total
 
 
 @njit(cache=True, inline="always")
-def _count_bins(
+def _dense_bins(
+    ranks: np.ndarray,
+    n_ranks: np.uint64,
+    work: Scratch,
+    start: np.uint64,
+    stop: np.uint64,
+    slot: np.uint64,
+) -> np.uint64:
+    """List the ranks present in a node, in order, with the running tally; return how many."""
+    for position in range(start, stop):
+        case = work.bag[position]
+        work.histogram[ranks[case >> ROW]] += case & TALLY
+    count = running = u64(0)
+    for rank in range(n_ranks):
+        tally, work.histogram[rank] = work.histogram[rank], 0
+        running += tally
+        work.bins[slot, count], work.totals[slot, count] = rank, running
+        count += u64(tally != 0)
+    return count
+
+
+@njit(cache=True, inline="always")
+def _sparse_bins(
     ranks: np.ndarray, work: Scratch, start: np.uint64, stop: np.uint64, slot: np.uint64
 ) -> np.uint64:
-    """List the ranks present in a node, in order, each with its tally; return how many."""
+    """The same, for a node with far fewer cases than the predictor has ranks.
+
+    Each rank sets a bit, and the number of set bits below it is then its place in the list.
+    """
     for position in range(start, stop):
-        row = work.bag[position]
-        rank = u64(ranks[row])
-        work.histogram[rank] += work.weight[row]
+        rank = u64(ranks[work.bag[position] >> ROW])
         work.occupied[rank >> SIX] |= ONE << (rank & BIT)
-    if len(work.occupied) > 16:
-        for position in range(start, stop):
-            index = u64(ranks[work.bag[position]]) >> SIX
-            work.occupied_words[index >> SIX] |= ONE << (index & BIT)
-    else:  # so few words that looking at each is cheaper than a second pass
-        words = u64(0)
-        for each in range(u64(len(work.occupied))):
-            words |= u64(work.occupied[each] != 0) << each
-        work.occupied_words[0] = words
+        work.occupied_words[rank >> (SIX + SIX)] |= ONE << ((rank >> SIX) & BIT)
     count = u64(0)
     for block in range(u64(len(work.occupied_words))):
         words, work.occupied_words[block] = work.occupied_words[block], u64(0)
         while words:
-            index = (block << SIX) | _lowest_bit(words)
+            index = (block << SIX) | _set_bits(~words & (words - ONE))
             words &= words - ONE
             word, work.occupied[index] = work.occupied[index], 0
-            while word:
-                rank = (index << SIX) | _lowest_bit(word)
-                word &= word - ONE
-                work.bins[slot, count] = rank
-                work.totals[slot, count], work.histogram[rank] = work.histogram[rank], 0
-                count += ONE
+            work.listed[index, 0], work.listed[index, 1] = word, count
+            count += _set_bits(word)
+    for position in range(start, stop):
+        case = work.bag[position]
+        rank = u64(ranks[case >> ROW])
+        lower = work.listed[rank >> SIX, 0] & ((ONE << (rank & BIT)) - ONE)
+        place = work.listed[rank >> SIX, 1] + _set_bits(lower)
+        work.bins[slot, place] = rank
+        work.histogram[place] += case & TALLY
+    running = u64(0)
+    for place in range(count):
+        running += work.histogram[place]
+        work.totals[slot, place], work.histogram[place] = running, 0
     return count
 
 
 @njit(cache=True, inline="always")
 def _order_by_share(work: Scratch, slot: np.uint64, count: np.uint64) -> None:
     """With two classes, the best partition of levels is a cut in this order (Breiman 1984)."""
+    for back in range(ONE, count):
+        work.totals[slot, count - back] -= work.totals[slot, count - back - ONE]
     for unsorted in range(ONE, count):
         position = u64(unsorted)
         level, tally = work.bins[slot, position], work.totals[slot, position]
@@ -170,14 +202,27 @@ def _order_by_share(work: Scratch, slot: np.uint64, count: np.uint64) -> None:
             work.totals[slot, position] = before
             position -= ONE
         work.bins[slot, position], work.totals[slot, position] = level, tally
+    for place in range(ONE, count):
+        work.totals[slot, place] += work.totals[slot, place - ONE]
+
+
+@njit(cache=True, inline="always")
+def _is_mixed(tally: np.uint64) -> bool:
+    return bool((tally >> HALF != 0) & (tally >> HALF != tally & LOW_HALF))
+
+
+@njit(cache=True, inline="always")
+def _as_float(count: np.uint64) -> float:
+    """Exact below 2**52 and, unlike a conversion, open to the processor's vector instructions."""
+    return u64(count | u64(0x4330000000000000)).view(np.float64) - 2.0**52
 
 
 @njit(cache=True, inline="always")
 def _merit(left: np.uint64, total: np.uint64) -> float:
     """The Gini decrease of a split, times half the node's size."""
-    size, left_size = np.int64(total & LOW_HALF), np.int64(left & LOW_HALF)
-    excess = float(np.int64(left >> HALF) * size - np.int64(total >> HALF) * left_size)
-    return excess * excess / float(left_size * (size - left_size))
+    size, left_size = _as_float(total & LOW_HALF), _as_float(left & LOW_HALF)
+    excess = _as_float(left >> HALF) * size - _as_float(total >> HALF) * left_size
+    return excess * excess / (left_size * (size - left_size))
 
 
 @njit(cache=True, inline="always")
@@ -185,13 +230,11 @@ def _best_cut(
     work: Scratch, slot: np.uint64, count: np.uint64, total: np.uint64, salt: np.uint64
 ) -> np.uint64:
     """The top merit, its lowest bits replaced by its salted position: ties break at random."""
-    best = left = u64(0)
+    best = np.int64(0)
     for position in range(count - ONE):
-        left += work.totals[slot, position]
-        work.totals[slot, position] = left
-        merit = np.float64(_merit(left, total)).view(u64)
-        best = max(best, (merit & ~POSITION) | (position ^ salt))
-    return best
+        merit = np.float64(_merit(work.totals[slot, position], total)).view(u64)
+        best = max(best, np.int64((merit & ~POSITION) | (position ^ salt)))
+    return u64(best)
 
 
 @njit(cache=True, inline="always")
@@ -216,14 +259,18 @@ def _grow(
     while True:
         cases, second = total & LOW_HALF, total >> HALF
         feature, slot, best, position, n_bins = LEAF, u64(0), u64(0), u64(0), u64(0)
-        if 0 < second < cases and stop - start > u64(rules.node_size):
+        if _is_mixed(total) and stop - start > u64(rules.node_size):
             for attempt in range(u64(rules.tries)):
                 state, pick = below(state, u64(len(features)) - attempt)
                 pick += attempt
                 candidate = features[pick]
                 features[pick], features[attempt] = features[attempt], candidate
                 stack[depth + attempt, 0] = pick
-                count = _count_bins(data.ranks[candidate], work, start, stop, slot ^ ONE)
+                ranks, n_ranks = data.ranks[candidate], data.n_ranks[candidate]
+                if n_ranks <= DENSE * (stop - start) + DENSE_ALWAYS:
+                    count = _dense_bins(ranks, n_ranks, work, start, stop, slot ^ ONE)
+                else:
+                    count = _sparse_bins(ranks, work, start, stop, slot ^ ONE)
                 if count < 2:
                     continue
                 if data.is_factor[candidate]:
@@ -247,7 +294,7 @@ def _grow(
             vote = u64(second + second + wins_tie > cases)
             nodes.child[node], nodes.gain[node] = vote, 0.0
             for query in range(first_query, last_query):
-                votes[queries[query], vote] += 1
+                votes[queries[query] >> ROW, vote] += 1
         else:
             column = u64(feature)
             is_factor, left = data.is_factor[column], work.totals[slot, position]
@@ -260,14 +307,16 @@ def _grow(
                     upper |= level if index > position else u64(0)
                 # As in R, the side with the last level is the right one, where absent levels go.
                 left = total - left if lower > upper else left
-                cut = float(np.int64(min(lower, upper)))
+                cut = rank_cut = float(np.int64(min(lower, upper)))
             else:
                 low = data.distinct[column, work.bins[slot, position]]
                 high = data.distinct[column, work.bins[slot, position + ONE]]
                 cut = low / 2 + high / 2
-                cut = cut if cut < high else low
+                cut, rank_cut = cut if cut < high else low, float(work.bins[slot, position])
             nodes.cut[node], nodes.child[node] = cut, free
-            middle = _partition(bag, start, stop, data.values[column], cut, is_factor)
+            middle = start
+            if _is_mixed(left) or _is_mixed(total - left):
+                middle = _partition(bag, start, stop, data.ranks[column], rank_cut, is_factor)
             split = _partition(
                 queries, first_query, last_query, data.values[column], cut, is_factor
             )
@@ -301,7 +350,7 @@ def _partition(
     for position in range(start, stop):
         row = rows[position]
         rows[position], rows[middle] = rows[middle], row
-        middle += goes_left(values[row], cut, factor)
+        middle += goes_left(values[row >> ROW], cut, factor)
     return middle
 
 
@@ -331,14 +380,14 @@ def grow_trees(
             size, total = draw_bag(data, work, rows, first, rules.balanced, seed)
             n_queries = u64(0)
             for row in rows if whole else held_out:
-                work.queries[n_queries] = row
+                work.queries[n_queries] = u64(row) << ROW
                 n_queries += u64(work.weight[row] == 0)
             end = _grow(
                 data, rules, work, nodes, root, size, total, n_queries, scramble(seed), votes,
                 whole, draw == REDRAWS - 1,
             )  # fmt: skip
             for position in range(size):
-                work.weight[work.bag[position]] = 0
+                work.weight[work.bag[position] >> ROW] = 0
             if end != root:
                 break
             seed = scramble(~seed)
@@ -348,23 +397,48 @@ def grow_trees(
 
 
 @njit(cache=True, inline="always")
-def leaf_of(sample: np.ndarray, is_factor: np.ndarray, nodes: Nodes, root: int) -> np.uint64:
-    node = u64(root)
-    while nodes.feature[node] != LEAF:
-        column = u64(nodes.feature[node])
-        left = goes_left(sample[column], nodes.cut[node], is_factor[column])
-        node = u64(nodes.child[node]) + ONE - left
-    return node
-
-
-@kernel
-def add_votes(
-    samples: np.ndarray, is_factor: np.ndarray, nodes: Nodes, roots: np.ndarray, votes: np.ndarray
+def _find_leaves(
+    samples: np.ndarray,
+    is_factor: np.ndarray,
+    nodes: Nodes,
+    root: int,
+    rows: np.ndarray,
+    leaves: np.ndarray,
 ) -> None:
-    """Add the trees' votes for the second class; `samples` is samples x predictors."""
-    for root in roots:
-        for row in range(len(samples)):
-            votes[row] += nodes.child[leaf_of(samples[row], is_factor, nodes, root)]
+    """Set `leaves` for `rows`, which is used up. All move down a level at a time, so that the
+    processor can overlap their memory reads."""
+    for row in rows:
+        leaves[row] = root
+    moving = u64(len(rows) if nodes.feature[root] != LEAF else 0)
+    while moving:
+        still = u64(0)
+        for position in range(moving):
+            row = rows[position]
+            node = leaves[row]
+            column = u64(nodes.feature[node])
+            left = goes_left(samples[row, column], nodes.cut[node], is_factor[column])
+            child = u64(nodes.child[node]) + ONE - left
+            leaves[row], rows[still] = child, row
+            still += u64(nodes.feature[child] != LEAF)
+        moving = still
+
+
+@njit(cache=True, nogil=True)
+def count_votes(
+    samples: np.ndarray, is_factor: np.ndarray, nodes: Nodes, roots: np.ndarray
+) -> np.ndarray:
+    """The trees' votes for the second class; `samples` is samples x predictors."""
+    votes = np.zeros(len(samples), np.int64)
+    rows, leaves = np.empty(ROWS_AT_ONCE, np.uint32), np.empty(ROWS_AT_ONCE, np.uint32)
+    for start in range(0, len(samples), ROWS_AT_ONCE):
+        block, block_votes = samples[start : start + ROWS_AT_ONCE], votes[start:]
+        for root in roots:
+            for row in range(len(block)):
+                rows[row] = row
+            _find_leaves(block, is_factor, nodes, root, rows[: len(block)], leaves)
+            for row in range(len(block)):
+                block_votes[row] += nodes.child[leaves[row]]
+    return votes
 
 
 @njit(cache=True, nogil=True)
@@ -396,6 +470,5 @@ def out_of_bag_leaves(
                 donors[last], donors[other] = donors[other], donors[last]
             for index in range(len(outside)):
                 samples[outside[index], shuffled] = data.values[shuffled, donors[index]]
-        for row in outside:
-            leaves[tree, row] = leaf_of(samples[row], data.is_factor, nodes, roots[tree])
+        _find_leaves(samples, data.is_factor, nodes, roots[tree], outside, leaves[tree])
     return leaves
