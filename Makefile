@@ -26,8 +26,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	"$(BIN)/python" -m pip install --quiet $(PINS) --editable ".[dev]"
 	touch "$@"
 
-reproduce: setup ## run every notebook; options: DATA=compact|simulated, QUICK=1
-	@"$(BIN)/prognosig" reproduce $(if $(DATA),--data "$(DATA)") $(if $(filter-out 0,$(QUICK)),--quick)
+reproduce: setup ## run every notebook; options: DATA=compact|original|simulated, QUICK=1, COHORTS=file.yml
+	@"$(BIN)/prognosig" reproduce $(if $(DATA),--data "$(DATA)") $(if $(filter-out 0,$(QUICK)),--quick) \
+		$(if $(COHORTS),--cohorts "$(COHORTS)")
 
 test: lint ## lint, check types and run the tests, every notebook included
 	"$(BIN)/python" -m pytest --numprocesses 2 --dist loadfile
@@ -41,6 +42,7 @@ lab: setup ## open the notebooks in JupyterLab
 	"$(BIN)/jupyter" lab notebooks/00_start_here.ipynb
 
 bench: setup ## time the heavy steps beside their peers
+	"$(BIN)/python" -m pip install --quiet $(PINS) --editable ".[bench]"
 	"$(BIN)/python" benchmarks/run.py
 
 clean: ## delete runs and cached steps; keep the downloads

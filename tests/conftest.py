@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from prognosig.sources.annotation import hgnc_genes, u133_plus_2_probes, u133a_probes
+from prognosig.sources.cache import code_fingerprint
 from prognosig.sources.locations import cache_folder
 from prognosig.sources.registry import sources
 
@@ -71,3 +73,23 @@ def expression(genefu_input):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def seeded_cache(real_files):
+    """Makes a cache folder that starts with the pinned files and their slowly parsed annotation."""
+    for source in sources().values():
+        source.fetch()
+    hgnc_genes(), u133a_probes(), u133_plus_2_probes()
+    real = cache_folder()
+
+    def make(folder):
+        for part in [
+            f"steps/{code_fingerprint('sources')}",
+            *(f"downloads/{one.path}" for one in sources().values()),
+        ]:
+            (folder / part).parent.mkdir(parents=True, exist_ok=True)
+            (folder / part).symlink_to(real / part)
+        return folder
+
+    return make

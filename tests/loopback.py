@@ -1,5 +1,6 @@
 """A web server on this machine that serves a folder, and can be told to misbehave."""
 
+import re
 import threading
 from collections import defaultdict
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -38,6 +39,7 @@ class Handler(SimpleHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         self.path = self.path.removeprefix(self.server.url)  # as a proxy receives it
+        self.path = re.sub(r"acc\.cgi\?.*acc=(\w+).*", r"\1.txt", self.path)  # GEO's platform query
         file = Path(self.translate_path(self.path))
         faults = self.server.faults[file.name]
         if not faults:

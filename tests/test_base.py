@@ -36,12 +36,14 @@ def test_raw_deviations_match_the_authors_r_on_real_data_with_ties(mirror):
     assert_allclose(base_scores(expression, weights, normalize=False), theirs, atol=1e-10)
     fitted, _ = BaseReference.fit(expression, weights, 0)
     centred = read(oracles / "base/vdxs_centred_first5.tsv.gz").T
-    assert_allclose(fitted.relative(expression.head(5)), centred[fitted.weights.index], atol=1e-10)
+    assert_allclose(
+        fitted.relative(expression.head(5).to_numpy()), centred[fitted.weights.index], atol=1e-10
+    )
 
 
 def test_the_null_matches_a_plain_loop(expression, rng):
     fitted, _ = BaseReference.fit(expression, WEIGHTS[["up"]], 20000)
-    relative, gaps = fitted.relative(expression), []
+    relative, gaps = fitted.relative(expression.to_numpy()), []
     for _ in range(4000):
         size = np.abs(np.sort(rng.choice(relative))[::-1])
         weight = rng.permutation(fitted.weights["up"].to_numpy())

@@ -11,6 +11,7 @@ _HOMES = {
     "BalancedForest": "models.forest",
     "Cohort": "cohorts.cohort",
     "CorrelationKNN": "models.neighbours",
+    "FrozenScores": "signatures.frozen",
     "InputError": "errors",
     "Notebook": "compendium.notebook",
     "ResponseApplicability": "models.applicability",
@@ -19,10 +20,13 @@ _HOMES = {
     "base_scores": "signatures.base",
     "find_duplicates": "expression.duplicates",
     "load_cohort": "cohorts.datasets",
+    "load_model": "models.storage",
     "module_score": "signatures.modules",
     "pam50": "signatures.scoring",
     "patient_concordance": "evaluation.concordance",
+    "read_cohort": "cohorts.user_files",
     "repeated_cv_auc": "evaluation.cross_validation",
+    "save_model": "models.storage",
     "score": "signatures.scoring",
 }
 __all__ = sorted(_HOMES)

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# Exit statuses: something failed; or all ran, but without a cohort or a signature.
+FAILED, INCOMPLETE = 1, 3
+
 
 class PrognosigError(Exception):
     """Shown by the command line as a message, without a traceback."""
@@ -10,6 +13,10 @@ class PrognosigError(Exception):
 
 class InputError(PrognosigError, ValueError):
     """An argument, parameter or file cannot be used as it is."""
+
+
+class MissingColumn(InputError):
+    """A table has no column of the name that was asked for."""
 
 
 class CoverageError(InputError):

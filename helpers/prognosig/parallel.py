@@ -1,10 +1,13 @@
 """The two ways in which work is spread. Both keep the order of their results."""
 
+import os
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+from prognosig.errors import InputError
 
 Result = TypeVar("Result")
 
@@ -24,11 +27,32 @@ def in_threads(
 def in_jobs(
     task: Callable[[Any], Result], items: Iterable[Any], n_jobs: int | None = -1
 ) -> list[Result]:
-    """For long tasks: local threads, or whatever backend `joblib.parallel_config` has chosen."""
-    return Parallel(n_jobs=n_jobs, prefer="threads")(delayed(task)(item) for item in items)
+    """For long tasks: on the Dask cluster at PROGNOSIG_SCHEDULER, or else as joblib is set up."""
+    from joblib import Parallel, delayed, parallel_config
+
+    # Items travel inside their tasks. Data that joblib had scattered would die with its worker.
+    calls = [delayed(partial(task, item))() for item in items]
+    if n_jobs in (1, None) or not scheduler_address():
+        return Parallel(n_jobs=n_jobs, prefer="threads")(calls)
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            'A scheduler needs Dask. In the project\'s folder, run: pip install ".[cluster]"'
+        ) from error
+    with Client(scheduler_address(), timeout=20) as client, parallel_config("dask", client=client):
+        return Parallel(n_jobs=-1, batch_size=1, pre_dispatch="all")(calls)
+
+
+def scheduler_address() -> str:
+    """Empty inside a Dask worker, which must not hand its own task back to the cluster."""
+    dask = sys.modules.get("distributed")
+    return "" if dask and dask.Worker._instances else os.environ.get("PROGNOSIG_SCHEDULER", "")
 
 
 def thread_count(n_jobs: int | None) -> int:
     """scikit-learn's convention: None is one thread, -1 is every core, -2 all but one."""
+    from joblib import cpu_count
+
     n_jobs = n_jobs or 1
     return max(cpu_count() + 1 + n_jobs, 1) if n_jobs < 0 else n_jobs

@@ -22,3 +22,12 @@ def below(state: np.uint64, limit: int) -> tuple[np.uint64, np.uint64]:
     """The next state, and a uniform integer under `limit`, which must fit in 32 bits."""
     state = state + STEP
     return state, ((scramble(state) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)
+
+
+@njit(cache=True, inline="always")
+def shuffle(items: np.ndarray, state: np.uint64) -> np.uint64:
+    """Fisher and Yates's shuffle, in place. Returns the next state."""
+    for last in range(len(items) - 1, 0, -1):
+        state, other = below(state, last + 1)
+        items[np.uint64(last)], items[other] = items[other], items[np.uint64(last)]
+    return state

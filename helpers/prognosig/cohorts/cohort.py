@@ -1,13 +1,12 @@
 """A cohort: patients, their expression, and an account of what they are and are not."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.model_selection import train_test_split
 
 from prognosig.errors import InputError, examples, require_known
 from prognosig.signatures.scoring import pam50
@@ -41,6 +40,9 @@ class Cohort:
     gene_caveat: str = ""
     notes: tuple[str, ...] = ()
     features: str = "genes"  # or "probes"
+    files: Mapping[str, str] = field(
+        default_factory=dict
+    )  # the unpinned files read: SHA-256 by path
 
     def __post_init__(self) -> None:
         if not self.expression.index.equals(self.clinical.index):
@@ -62,9 +64,8 @@ class Cohort:
         patients = clinical.index[clinical.index.isin(expression.index)]
         flow = [("samples", len(clinical)), ("with expression", len(patients))]
         flow = flow[: 1 + (len(patients) < len(clinical))]
-        return cls(
-            name, expression.loc[patients], clinical.loc[patients], flow=tuple(flow), **details
-        )
+        rows = expression if expression.index.equals(patients) else expression.loc[patients]
+        return cls(name, rows, clinical.loc[patients], flow=tuple(flow), **details)
 
     def __len__(self) -> int:
         return len(self.clinical)
@@ -97,7 +98,9 @@ class Cohort:
         mask = np.asarray(
             keep.loc[self.patients] if isinstance(keep, pd.Series) else keep, dtype=bool
         )
-        flow = self.flow if mask.all() else (*self.flow, (reason, int(mask.sum())))
+        if mask.all():
+            return replace(self, name=name or self.name)
+        flow = (*self.flow, (reason, int(mask.sum())))
         return replace(
             self,
             name=name or self.name,
@@ -140,6 +143,8 @@ class Cohort:
 
     def split(self, share: float, by: str, random_state: int) -> tuple[Self, Self]:
         """Training and validation patients, with `share` of each class of `by` in validation."""
+        from sklearn.model_selection import train_test_split  # slow to load
+
         _, held_out = train_test_split(
             self.patients,
             test_size=round(share * len(self)),
@@ -147,7 +152,8 @@ class Cohort:
             random_state=random_state,
         )
         validation = self.patients.isin(held_out)
+        whole = replace(self, caveats=(*self.caveats, "our own split"))
         return (
-            self.where(~validation, "training", f"{self.name} training"),
-            self.where(validation, "validation", f"{self.name} validation"),
+            whole.where(~validation, "training", f"{self.name} training"),
+            whole.where(validation, "validation", f"{self.name} validation"),
         )

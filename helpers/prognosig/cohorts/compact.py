@@ -1,19 +1,22 @@
 """The `compact` cohorts: real patients from small public files, mostly with fewer genes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from prognosig.cohorts import fields
+from prognosig.cohorts import metabric
 from prognosig.cohorts.cohort import Cohort
-from prognosig.cohorts.lung import DISEASE_FREE, LUNG_SERIES, adenocarcinomas
+from prognosig.cohorts.fields import STUDIES
+from prognosig.cohorts.lung import DISEASE_FREE, adenocarcinomas, with_gene_names
 from prognosig.errors import InputError
 from prognosig.expression.genes import collapse, hgnc_resolver
+from prognosig.expression.scale import to_log2
 from prognosig.sources.annotation import u133_plus_2_probes, u133a_probes
 from prognosig.sources.cache import cached
 from prognosig.sources.formats import r_matrix, r_objects, text_table
 
 SUBSET = "a subset of the array"
-DISEASE_DEATH = "death from disease"
 HATZIS_DISCOVERY_SIZE = 310
 # Chosen by others for their link with lung-cancer survival, they would flatter any classifier.
 OUTCOME_CHOSEN_PROBES = """
@@ -45,7 +48,7 @@ def _standardised_u133() -> pd.DataFrame:
 
 @cached
 def hatzis(accession: str) -> Cohort:
-    clinical = fields.hatzis(geo_fields("hatzis_samples"))
+    clinical = STUDIES["GSE25055"].translate(geo_fields("hatzis_samples"))
     in_discovery = np.arange(len(clinical)) < HATZIS_DISCOVERY_SIZE
     clinical = clinical[in_discovery == (accession == "GSE25055")]
     return Cohort.join(
@@ -56,7 +59,9 @@ def hatzis(accession: str) -> Cohort:
 @cached
 def hatzis_tnbc() -> Cohort:
     genes = r_matrix(r_objects("hatzis_tnbc_expression")["GSE25055.exprs"]).T
-    clinical = fields.hatzis(geo_fields("hatzis_samples")).iloc[:HATZIS_DISCOVERY_SIZE]
+    clinical = (
+        STUDIES["GSE25055"].translate(geo_fields("hatzis_samples")).iloc[:HATZIS_DISCOVERY_SIZE]
+    )
     expression = hgnc_resolver().to_genes(genes.add_prefix("GSM", axis=0))
     return Cohort.join("GSE25055_TNBC", expression, clinical, caveats=("training patients",))
 
@@ -66,7 +71,9 @@ def gse16446() -> Cohort:
     samples = text_table("gse16446_samples").query("study_ID == '16446'")
     samples.index = ("GSM" + samples["GEO_GSMID"]).to_list()
     details = {"scale": "z-score", "gene_caveat": SUBSET, "caveats": ("not in the papers",)}
-    return Cohort.join("GSE16446", _standardised_u133(), fields.gse16446(samples), **details)
+    return Cohort.join(
+        "GSE16446", _standardised_u133(), STUDIES["GSE16446"].translate(samples), **details
+    )
 
 
 @cached
@@ -78,44 +85,36 @@ def gse20194() -> Cohort:
     numbers = samples["source_name_ch1"].str.extract(r"Sample ID -- ([^,]+)")[0].drop_duplicates()
     genes.index = pd.Series(numbers.index, numbers).loc[genes.index].to_list()
     return Cohort.join(
-        "GSE20194", hgnc_resolver().to_genes(genes), fields.gse20194(samples), gene_caveat=SUBSET
+        "GSE20194",
+        hgnc_resolver().to_genes(genes),
+        STUDIES["GSE20194"].translate(samples),
+        gene_caveat=SUBSET,
     )
+
+
+def hess_samples() -> pd.DataFrame:
+    return text_table("hess_samples", header=2).set_index("idtext", drop=False).rename_axis(None)
 
 
 @cached
 def clinical_only(name: str) -> Cohort:
     """GSE20271 and Hess: enough to find shared patients by their numbers."""
     if name == "Hess":
-        clinical = fields.hess(text_table("hess_samples", header=2).set_index("idtext", drop=False))
+        clinical = STUDIES["Hess"].translate(hess_samples())
     else:
-        clinical = fields.gse20271(geo_fields("gse20271_samples"))
+        clinical = STUDIES["GSE20271"].translate(geo_fields("gse20271_samples"))
     return Cohort(name, clinical[[]], clinical, scale="no expression")
 
 
 @cached
-def metabric(part: str) -> Cohort:
-    """All patients, with the applicability authors' own Oncotype DX scores and no expression."""
-    clinical = fields.metabric(part)
-    supplied = text_table("metabric_oncotype_dx")["score"].astype(float)
-    scores = (
-        supplied.set_axis(supplied.index.str.replace(".", "-"))
-        .loc[clinical.index]
-        .to_frame("oncotype_dx")
-    )
-    return Cohort(
-        f"METABRIC_{part}", clinical[[]], clinical, "no expression", DISEASE_DEATH, scores
-    )
-
-
-@cached
 def metabric_200() -> Cohort:
-    carrier, whole = r_objects("metabric_200_expression")["stni"], metabric("discovery")
+    carrier, whole = r_objects("metabric_200_expression")["stni"], metabric.scored("discovery")
     entrez = carrier.rowAnnotation.set_index("PROBEID")["ENTREZ"]
     return Cohort.join(
         "METABRIC_200",
         probes_to_genes(r_matrix(carrier.gexp).T, entrez),
         whole.clinical,
-        endpoint=DISEASE_DEATH,
+        endpoint=whole.endpoint,
         scores=whole.scores,
         caveats=("part of the discovery cohort",),
         gene_caveat=SUBSET,
@@ -129,7 +128,7 @@ def nki() -> Cohort:
     return Cohort.join(
         "NKI",
         probes_to_genes(r_matrix(objects["data.nkis"]), entrez),
-        fields.nki(objects["demo.nkis"].rename(index=str)),
+        STUDIES["NKI"].translate(objects["demo.nkis"].rename(index=str)),
         scale="log ratio",
         endpoint="relapse",
         caveats=("stand-in for Ur-Rehman",),
@@ -144,26 +143,25 @@ def lung(accession: str) -> Cohort:
     probes = text_table(f"{accession.lower()}_expression").astype(float)
     probes.index = _lung_row_order(accession, samples, probes.pop("survival"))
     probes = probes.drop(columns=OUTCOME_CHOSEN_PROBES.split())
-    if not LUNG_SERIES[accession].logged:
-        probes = np.log2(probes)
+    probes, conversion = to_log2(probes)
     symbols = hgnc_resolver().resolve(u133_plus_2_probes().reindex(probes.columns))
-    probes.columns = [
-        " ".join(filter(None, names)) for names in zip(symbols, probes.columns, strict=True)
-    ]
+    probes = with_gene_names(probes, symbols)
     cohort = Cohort.join(
         accession,
         probes,
         samples,
         endpoint=DISEASE_FREE,
         features="probes",
+        notes=(conversion,) * bool(conversion),
         gene_caveat="from published prognostic signatures",
     )
-    return adenocarcinomas(cohort)
+    cohort = adenocarcinomas(cohort)
+    return replace(cohort, clinical=STUDIES[accession].translate(cohort.clinical))
 
 
 def _lung_row_order(accession: str, samples: pd.DataFrame, alive: pd.Series) -> pd.Index:
     """The rows have no IDs. They are GEO's samples but the last, the dead before the living."""
-    status = samples[LUNG_SERIES[accession].vital_status].iloc[:-1].str.lower()
+    status = samples["death" if "death" in samples else "status"].iloc[:-1].str.lower()
     is_alive = (status[status.isin(["dead", "alive"])] == "alive").sort_values(kind="stable")
     if not np.array_equal(is_alive, alive):
         raise InputError(

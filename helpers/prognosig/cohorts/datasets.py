@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from tqdm import tqdm
 
-from prognosig.cohorts import compact, simulated
+from prognosig.cohorts import compact, geo_series, metabric, original, simulated
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.gene_sets import PLANTED, PUBLISHED, GeneSetLibrary
-from prognosig.errors import SourceUnavailable, require_known
+from prognosig.cohorts.original import Settings, read_settings
+from prognosig.errors import InputError, SourceUnavailable, require_known
+from prognosig.sources import geo
 from prognosig.sources.registry import sources
 
 Loader = Callable[[], Cohort]
@@ -37,22 +40,37 @@ class DataSet:
         require_known(role, self.roles, "role")
         return self.roles[role]()
 
+    def needs(self, role: str) -> str:
+        """What a missing cohort needs, in a few words for a figure or the ledger."""
+        load = self.roles[role]
+        what = (
+            load.needs
+            if isinstance(load, Absent)
+            else f"{ORIGINAL_ROLES.get(role, role.replace('_', ' '))}"
+        )
+        return f"needs {what}" + ", which could not be had or read" * (not isinstance(load, Absent))
+
     def input_hashes(self) -> dict[str, str]:
         return (
             {}
-            if self.is_simulated
+            if self.is_simulated or not self.roles
             else {source.path: source.sha256 for source in sources().values()}
         )
 
-    def prepare(self) -> None:
-        """Fetch every file, and parse every cohort into the cache."""
+    def prepare(self) -> dict[str, str]:
+        """Fetch and parse everything into the cache. Return why any cohort is missing."""
         if self.is_simulated:
-            return
+            return {}
         for source in tqdm(sources().values(), "Files", leave=False, disable=None):
             source.fetch()
-        for load in tqdm(self.roles.values(), "Cohorts", leave=False, disable=None):
-            if not isinstance(load, Absent):
-                load()
+        missing = {}
+        for role, load in tqdm(self.roles.items(), "Cohorts", leave=False, disable=None):
+            try:
+                if not isinstance(load, Absent):
+                    load()
+            except SourceUnavailable as error:
+                missing[role] = str(error)
+        return missing
 
 
 COMPACT_COHORTS: dict[str, Loader] = {
@@ -61,8 +79,8 @@ COMPACT_COHORTS: dict[str, Loader] = {
     "GSE25055_TNBC": compact.hatzis_tnbc,
     "GSE20194": compact.gse20194,
     "GSE16446": compact.gse16446,
-    "METABRIC_discovery": partial(compact.metabric, "discovery"),
-    "METABRIC_validation": partial(compact.metabric, "validation"),
+    "METABRIC_discovery": partial(metabric.scored, "discovery"),
+    "METABRIC_validation": partial(metabric.scored, "validation"),
     "METABRIC_200": compact.metabric_200,
     "NKI": compact.nki,
     **{name: partial(compact.lung, name) for name in ("GSE31210", "GSE50081", "GSE30219")},
@@ -74,6 +92,7 @@ COMPACT = DataSet(
         "hatzis_discovery": COMPACT_COHORTS["GSE25055"],
         "hatzis_validation": COMPACT_COHORTS["GSE25065"],
         "gse20194": COMPACT_COHORTS["GSE20194"],
+        "maqc": COMPACT_COHORTS["GSE20194"],
         "gse20271": Absent("GSE20271_series_matrix.txt.gz"),
         "gse22093": Absent("GSE22093_series_matrix.txt.gz"),
         "gse32646": Absent("GSE32646_series_matrix.txt.gz"),
@@ -88,6 +107,7 @@ COMPACT = DataSet(
         "lung": lambda: replace(compact.lung("GSE31210"), caveats=("stand-in for GSE90623",)),
         "lung_transfer_a": COMPACT_COHORTS["GSE50081"],
         "lung_transfer_b": COMPACT_COHORTS["GSE30219"],
+        "lung_transfer_c": Absent("GSE90623, whose place GSE31210 takes here"),
     },
     PUBLISHED,
     clinical_only=(
@@ -97,6 +117,7 @@ COMPACT = DataSet(
 )
 
 _DISCOVERY = ("SIM_discovery", 300)
+_OVERLAPPING = partial(simulated.breast, "SIM_overlapping", 200, (*_DISCOVERY, 80))
 _SURVIVAL_A = partial(simulated.breast, "SIM_survival_A", 600)
 _SURVIVAL_B = partial(simulated.breast, "SIM_survival_B", 600)
 SIMULATED = DataSet(
@@ -104,7 +125,8 @@ SIMULATED = DataSet(
     {
         "hatzis_discovery": partial(simulated.breast, *_DISCOVERY),
         "hatzis_validation": partial(simulated.breast, "SIM_validation", 200),
-        "gse20194": partial(simulated.breast, "SIM_overlapping", 200, (*_DISCOVERY, 80)),
+        "gse20194": _OVERLAPPING,
+        "maqc": _OVERLAPPING,
         "gse20271": partial(simulated.breast, "SIM_trial_A", 120),
         "gse22093": partial(simulated.breast, "SIM_trial_B", 100),
         "gse32646": partial(simulated.breast, "SIM_trial_C", 100),
@@ -119,6 +141,7 @@ SIMULATED = DataSet(
         "lung": partial(simulated.lung, "SIM_lung", 220),
         "lung_transfer_a": partial(simulated.lung, "SIM_lung_A", 130),
         "lung_transfer_b": partial(simulated.lung, "SIM_lung_B", 100),
+        "lung_transfer_c": partial(simulated.lung, "SIM_lung_C", 100),
     },
     PLANTED,
     is_simulated=True,
@@ -134,17 +157,79 @@ SHUFFLED = replace(
     name="shuffled",
     roles={role: partial(_shuffled, load) for role, load in SIMULATED.roles.items()},
 )
-DATA_SETS = {one.name: one for one in (COMPACT, SIMULATED, SHUFFLED)}
+OWN_FILES = DataSet("own files", {}, PUBLISHED)
+ORIGINAL_ROLES = {
+    "hatzis_discovery": "GSE25055",
+    "hatzis_validation": "GSE25065",
+    "gse20194": "GSE20194",
+    "gse20271": "GSE20271",
+    "gse22093": "GSE22093",
+    "gse32646": "GSE32646",
+    "hess": "Hess",
+    "ur_rehman": "GSE47561",
+    "lung": "GSE90623",
+    "lung_transfer_a": "GSE50081",
+    "lung_transfer_b": "GSE30219",
+}
 
 
-def data_set(name: str) -> DataSet:
-    require_known(name, DATA_SETS, "data set")
-    return DATA_SETS[name]
+def _original(settings: Mapping[str, Settings]) -> DataSet:
+    def declared(name: str) -> Loader:
+        return partial(original.declared, name, settings.get(name, Settings()))
+
+    roles = {role: declared(name) for role, name in ORIGINAL_ROLES.items()}
+    roles["maqc"] = partial(original.maqc, settings.get("GSE20194", Settings()))
+    roles["tnbc_transcriptome"] = lambda: declared("GSE25055")().triple_negative()
+    roles["unrelated_response"] = Absent("a cohort from outside the papers, which `compact` has")
+    for part in ("discovery", "validation"):
+        roles[f"metabric_{part}"] = partial(metabric.scored, part)
+        roles[f"metabric_{part}_profiled"] = partial(original.metabric_profiled, part)
+    roles["lung_transfer_c"] = declared("GSE31210")
+    return DataSet("original", roles, PUBLISHED)
 
 
-def load_cohort(name: str, data: str = "compact") -> Cohort:
-    """A cohort by its name, such as "GSE25055" or "NKI", or by its role in the data set `data`."""
-    known = {**data_set(data).roles, **(COMPACT_COHORTS if data == "compact" else {})}
-    name = {key.lower(): key for key in known}.get(name.strip().lower(), name)
+def data_set(name: str, cohort_settings: str = "") -> DataSet:
+    """`cohort_settings` is a YAML file that helps with the `original` cohorts' clinical fields."""
+    if name == "original":
+        return _original(read_settings(Path(cohort_settings)) if cohort_settings else {})
+    fixed = {one.name: one for one in (COMPACT, SIMULATED, SHUFFLED)}
+    require_known(name, [*fixed, "original"], "data set")
+    return fixed[name]
+
+
+def load_cohort(
+    name: str,
+    data: str | None = None,
+    *,
+    fields: Mapping[str, str] | None = None,
+    clinical: str = "",
+    time_unit: str = "",
+    scale: str = "auto",
+) -> Cohort:
+    """A cohort by its name or its role, or any GEO series, as "GSE123" or "GSE123-GPL96".
+
+    By default a name is looked up in `compact`, whose copies have fewer genes, then among the
+    `original` cohorts, then at GEO. `data` says where to look: a data set, or "geo" for a series
+    with GEO's own fields. For an original cohort, `fields` maps our field names to its columns,
+    `clinical` is a file of further columns, and `time_unit` is "days", "months" or "years".
+    `scale` overrules what is recognised in any other series.
+    """
+    settings = Settings(fields or {}, clinical, time_unit)
+    known: dict[str, Loader] = {}
+    if data in (None, "original"):
+        known |= {key: partial(original.declared, key, settings) for key in original.DECLARATIONS}
+    if data == "compact" or (data is None and settings == Settings()):
+        known |= {**COMPACT.roles, **COMPACT_COHORTS}
+    elif data not in (None, "geo"):
+        known |= data_set(data).roles
+    name = {key.lower(): key for key in known}.get(name.strip().lower(), name.strip())
+    accession = geo.ACCESSION.fullmatch(name.upper())
+    if name not in known and accession and data in (None, "original", "geo"):
+        if settings != Settings():
+            raise InputError(
+                f"fields, clinical and time_unit are for the papers' cohorts; {name} comes with "
+                "GEO's own fields."
+            )
+        return geo_series.load_series(accession[1], accession[2] or "", scale)
     require_known(name, known, "cohort")
     return known[name]()

@@ -1,47 +1,44 @@
 """Which lung samples count: each series' tumours, and the recurrence paper's eligibility rule."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 
 import pandas as pd
 
-from prognosig.cohorts import fields
 from prognosig.cohorts.cohort import Cohort
 from prognosig.expression.genes import collapse
 from prognosig.expression.normalise import scale_genes
+from prognosig.expression.vocabulary import column_of
 
 DISEASE_FREE = "recurrence or death"
 RESECTABLE = ("I", "IA", "IB", "II", "IIA", "IIB", "IIIA")
 FLAGGED = "exclude for prognosis analysis due to incomplete resection or adjuvant therapy"
 
 
-@dataclass(frozen=True)
-class LungSeries:
-    clinical: Callable[[pd.DataFrame], pd.DataFrame]
-    keep: dict[str, tuple[str, str]]  # by reason: a field of GEO's, and the value to keep
-    vital_status: str = "status"
-    logged: bool = True
-
-
-LUNG_SERIES = {
-    "GSE31210": LungSeries(
-        fields.gse31210,
-        {"tumours": ("tissue", "primary lung tumor"), "not flagged by GEO": (FLAGGED, "none")},
-        vital_status="death",
-        logged=False,
-    ),
-    "GSE50081": LungSeries(fields.gse50081, {"adenocarcinoma": ("histology", "adenocarcinoma")}),
-    "GSE30219": LungSeries(fields.gse30219, {"adenocarcinoma": ("histology", "ADC")}),
+# For each series and reason: a field of GEO's, and the value to keep.
+TUMOURS = {
+    "GSE31210": {
+        "tumours": ("tissue", "primary lung tumor"),
+        "not flagged by GEO": (FLAGGED, "none"),
+    },
+    "GSE50081": {"adenocarcinoma": ("histology", "adenocarcinoma")},
+    "GSE30219": {"adenocarcinoma": ("histology", "ADC")},
 }
 
 
 def adenocarcinomas(cohort: Cohort) -> Cohort:
     """From a series whose clinical table is still GEO's own."""
-    series = LUNG_SERIES[cohort.name]
-    for reason, (field, value) in series.keep.items():
-        cohort = cohort.where(cohort.clinical[field] == value, reason)
-    return replace(cohort, clinical=series.clinical(cohort.clinical))
+    for reason, (field, value) in TUMOURS.get(cohort.name, {}).items():
+        cohort = cohort.where(column_of(cohort.clinical, field) == value, reason)
+    return cohort
+
+
+def with_gene_names(probes: pd.DataFrame, genes: Sequence[str | None]) -> pd.DataFrame:
+    """The paper selects among probes, so we keep them all, each named `SYMBOL probe`."""
+    return probes.set_axis(
+        [" ".join(filter(None, names)) for names in zip(genes, probes.columns, strict=True)], axis=1
+    )
 
 
 def genes_of(probes: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from prognosig.cohorts.tables import numbers_in, read_table
+from prognosig.cohorts.tables import as_numbers, read_table
 from prognosig.errors import InputError
 from prognosig.expression.genes import GeneResolver
 from prognosig.signatures.panel import Entry, module
@@ -27,9 +27,10 @@ def read_signatures(path: Path, resolver: GeneResolver) -> list[Entry]:
         raise InputError(
             f"{path} needs the columns 'gene' and 'weight', but has {', '.join(table.columns)}."
         )
-    table = table.assign(
-        weight=numbers_in(table, "weight", path), signature=table.get("signature", path.stem)
-    )
+    weights = as_numbers(table["weight"], str(path))
+    if weights is None or table[["gene", "weight"]].isna().any(axis=None):
+        raise InputError(f"{path}: every row needs a gene, and a weight that is a number.")
+    table = table.assign(weight=weights, signature=table.get("signature", path.stem))
     return [
         Entry(
             name,

@@ -2,6 +2,7 @@
 
 import html
 import io
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,18 +14,19 @@ from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.cohorts.datasets import Absent, data_set
+from prognosig.cohorts.datasets import OWN_FILES, Absent, data_set
 from prognosig.compendium import ledger, parameters
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.compendium.tables import write_csv
 from prognosig.errors import InputError, SourceUnavailable, examples, require_known
 from prognosig.evaluation.estimate import Estimate
 from prognosig.models.tasks import CrossValidation, Task, cross_validate_all
-from prognosig.plots.theme import add_footer, numbers_of
+from prognosig.plots.theme import add_footer, headline_numbers, numbers_of
 from prognosig.signatures.matching import Coverage
 from prognosig.signatures.scoring import SIGNATURES, Score, UnscoredWarning, score_signature
 from prognosig.sources.atomic import write_file
 from prognosig.sources.cache import cached
+from prognosig.sources.download import sha256_of
 
 DPI = 150
 
@@ -42,13 +44,23 @@ class Input(Protocol):
 class Notebook:
     """Made as `Notebook("15_applicability_figure5", globals())`, just after the parameters cell.
 
-    It checks the parameters, and reads three of them: `data`, `seed` and `output`.
+    It checks the parameters, and reads `seed`, `output` and, in the papers' notebooks, `data` and
+    `cohort_settings`.
     """
 
     def __init__(self, name: str, namespace: Mapping[str, Any]) -> None:
         parameters.check_injected(namespace.get("In", ()))
         self.name, self.seed = name, namespace["seed"]
-        self.data = data_set(namespace["data"])
+        self.data = (
+            data_set(namespace["data"], namespace.get("cohort_settings", ""))
+            if "data" in namespace
+            else OWN_FILES
+        )
+        self.simulated = self.data.is_simulated
+        self.files: dict[str, str] = {}  # the SHA-256 of each file read, beyond the pinned ones
+        if settings := namespace.get("cohort_settings"):
+            self.files[str(Path(settings).resolve())] = sha256_of(Path(settings))
+        self._results: list[dict[str, Any]] = []
         output = namespace["output"]
         self.folder = (
             RunFolder(Path(output).resolve()) if output else RunFolder.named("interactive")
@@ -62,16 +74,23 @@ class Notebook:
         self._tables: dict[str, str] = {}
 
     def cohort(self, role: str) -> Cohort:
-        return self.data.cohort(role)
+        """A cohort that the notebook needs. If it is missing, the open claims say so."""
+        cohorts = self.available([role])
+        if not cohorts:
+            self.needs_original("", self.missing[role])
+            self.finish(rows=0)
+            raise SourceUnavailable(self.missing[role])
+        return cohorts[role]
 
     def available(self, roles: Iterable[str]) -> dict[str, Cohort]:
         """The cohorts that can be had. Why the others cannot is kept in `missing`."""
         cohorts = {}
         for role in roles:
             try:
-                cohorts[role] = self.cohort(role)
+                cohorts[role] = self.data.cohort(role)
+                self.files.update(cohorts[role].files)
             except SourceUnavailable as error:
-                self.missing[role] = str(error)
+                self.missing[role] = self.data.needs(role)
                 if not isinstance(self.data.roles[role], Absent):
                     self._unavailable[role] = str(error)
         return cohorts
@@ -107,14 +126,13 @@ class Notebook:
 
     def say(self, text: str) -> None:
         """Show a sentence that was built from computed values."""
-        stamp = "*Simulated data.* " if self.data.is_simulated else ""
-        display(Markdown(stamp + html.escape(text, quote=False)))
+        stamp = "*Simulated data.* " if self.simulated else ""
+        # Square brackets too, or a user's label could become a link or an image.
+        display(Markdown(stamp + html.escape(text, quote=False).replace("[", "&#91;")))
 
     def save(self, figure: Figure, caption: str, using: Iterable[Input], part: str = "") -> None:
         """Add the footer, write the PNG, the PDF and the CSV of its numbers, and show it."""
-        add_footer(
-            figure, "; ".join(dict.fromkeys(one.label for one in using)), self.data.is_simulated
-        )
+        add_footer(figure, "; ".join(dict.fromkeys(one.label for one in using)), self.simulated)
         stem = self.folder.path / "figures" / self._file_name(part)
         png, pdf = io.BytesIO(), io.BytesIO()
         figure.savefig(png, format="png", dpi=DPI, metadata={"Software": None})
@@ -122,9 +140,11 @@ class Notebook:
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         write_file(stem.with_suffix(".png"), png.getvalue())
         write_file(stem.with_suffix(".pdf"), pdf.getvalue())
-        write_csv(self._stamped(numbers_of(figure)), stem.with_suffix(".csv"))
+        numbers = numbers_of(figure)
+        write_csv(self._stamped(numbers), stem.with_suffix(".csv"))
+        self._results += headline_numbers(numbers, part or "figure")
         self._figures[stem.name] = caption
-        display(Image(png.getvalue(), alt=caption))
+        display(Image(png.getvalue(), alt=re.sub(r"[<>\"&]", " ", caption)))
         self.say(caption)
 
     def table(self, table: pd.DataFrame, part: str, caption: str, rows: int = 20) -> None:
@@ -136,6 +156,12 @@ class Notebook:
         self.say(f"{caption} (`tables/{name}.csv`{shown})")
         if rows:
             self.show(table.head(rows))
+
+    def save_model(self, model: Any) -> None:
+        from prognosig.models.storage import save_model
+
+        save_model(model, self.folder.model(self.name))
+        self.say(f"The model is saved as `models/{self.name}.prognosig`, for `prognosig apply`.")
 
     def table_path(self, part: str) -> Path:
         return self.folder.path / "tables" / f"{self._file_name(part)}.csv"
@@ -172,11 +198,7 @@ class Notebook:
         claim = self._claims[key]
         estimate = ours if isinstance(ours, Estimate) else Estimate(float(ours))
         caveats = list(dict.fromkeys(caveat for one in using for caveat in one.caveats))
-        verdict = (
-            ""
-            if self.data.is_simulated
-            else claim.verdict(estimate, not caveats, bool(as_published))
-        )
+        verdict = "" if self.simulated else claim.verdict(estimate, not caveats, bool(as_published))
         if verdict == ledger.NEEDS_ORIGINAL:
             caveats.append("only the paper's own files can confirm it (DATA=original)")
         remarks = "; ".join(filter(None, [note, estimate.remark, *caveats]))
@@ -184,7 +206,7 @@ class Notebook:
 
     def needs_original(self, prefix: str, reason: str) -> None:
         """Mark the claims still open whose keys start with `prefix`."""
-        verdict = "" if self.data.is_simulated else ledger.NEEDS_ORIGINAL
+        verdict = "" if self.simulated else ledger.NEEDS_ORIGINAL
         for key, claim in self._claims.items():
             if key.startswith(prefix) and key not in self._rows:
                 self._rows[key] = claim.row(Estimate(np.nan), self.data.name, verdict, reason)
@@ -206,9 +228,11 @@ class Notebook:
                 "figures": self._figures,
                 "tables": self._tables,
                 "unavailable": self._unavailable,
+                "files": self.data.input_hashes() | self.files,
+                "results": self._results,
             },
         )
-        if answers:
+        if answers[:rows]:
             self.show(
                 ledger.readable(pd.DataFrame(answers[:rows])).drop(columns=["key", "paper", "data"])
             )
@@ -217,7 +241,11 @@ class Notebook:
         return f"{self.name}-{part}" if part else self.name
 
     def _stamped(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(data=self.data.name) if self.data.is_simulated else table
+        return (
+            table.assign(data=self.data.name if self.data.is_simulated else "simulated")
+            if self.simulated
+            else table
+        )
 
 
 def _short(number: float) -> str:

@@ -26,6 +26,8 @@ def publish(folder: RunFolder) -> list[str]:
         if not (NOTEBOOKS / f"{name}.ipynb").exists():
             continue
         copy_outputs(folder.notebook(name), NOTEBOOKS / f"{name}.ipynb")
+        if record["data"] != "compact":  # the examples for users' own files
+            continue
         for file in (f"{stem}.{kind}" for stem in record["figures"] for kind in ("png", "csv")):
             copies[FIGURES / file] = folder.path / "figures" / file
         for file in (f"tables/{stem}.csv" for stem in record["tables"]):

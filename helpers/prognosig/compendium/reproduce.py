@@ -1,10 +1,12 @@
 """`prognosig reproduce`: choose the data, run every notebook, and gather the results."""
 
 import json
+import os
 import platform
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import requires, version
 from pathlib import Path
 
@@ -21,7 +23,7 @@ from prognosig.compendium.runner import (
     run_notebooks,
 )
 from prognosig.compendium.tables import write_csv
-from prognosig.errors import SourceUnavailable
+from prognosig.errors import FAILED, INCOMPLETE, InputError, SourceUnavailable
 from prognosig.sources.atomic import write_file
 from prognosig.sources.cache import code_fingerprint
 from prognosig.sources.locations import IN_CHECKOUT, NOTEBOOKS
@@ -33,31 +35,58 @@ FELL_BACK = (
 
 
 def reproduce(
-    data: str | None = None, quick: bool = False, output: Path | None = None, fresh: bool = False
+    data: str | None = None,
+    quick: bool = False,
+    output: Path | None = None,
+    fresh: bool = False,
+    cohort_settings: str = "",
 ) -> int:
     """Return the exit status. With no `data`, use `compact`, or `simulated` if it cannot be had."""
-    chosen = _prepare(data)
+    chosen, missing = _prepare(data, cohort_settings)
     folder = RunFolder(output.resolve()) if output else RunFolder.named(chosen + "-quick" * quick)
     print(f"Running the notebooks on {chosen} data{', quickly' * quick}.", file=sys.stderr)
-    start, *others = (
-        (notebook, folder, {"data": chosen, **(quick_parameters(notebook) if quick else {})})
-        for notebook in sorted(NOTEBOOKS.glob("[0-3]*.ipynb"))
-    )
-    # The first notebook shows the others' verdicts, so it runs last, and every time.
-    outcomes = run_notebooks(others, fresh) + run_notebooks([start], fresh=True)
-    problems = conclude(folder, outcomes)
+    jobs = []
+    for notebook in sorted(NOTEBOOKS.glob("*.ipynb")):
+        given = (
+            {"data": chosen, "cohort_settings": cohort_settings}
+            if "data" in defaults_of(notebook)
+            else {}
+        )
+        jobs.append((notebook, folder, given | (quick_parameters(notebook) if quick else {})))
+    for name in set(folder.records()) - {notebook.stem for notebook, _, _ in jobs}:
+        folder.forget(name)
+        folder.notebook(name).unlink(missing_ok=True)
+    with _offline():
+        # The first notebook shows the others' verdicts, so it runs last, and every time.
+        outcomes = run_notebooks(jobs[1:], fresh) + run_notebooks(jobs[:1], fresh=True)
+    status = conclude(folder, outcomes, missing)
     if not data_set(chosen).is_simulated:
         print(f"\n{ledger.scoreboard(folder.ledger()).to_string()}\n")
-    if not problems and chosen == "compact" and not quick and not output and IN_CHECKOUT:
+    if not status and chosen == "compact" and not quick and not output and IN_CHECKOUT:
         changes = publish(folder)
         print(
             "Refreshed figures/ and notebooks/. "
             + ("These values moved:" if changes else "No value moved.")
         )
         print("".join(f"  {change}\n" for change in changes), end="")
-    summary = f"Results on {chosen} data: {folder.path / 'report' / 'index.html'}"
-    print(f"{summary}\n{FELL_BACK}" if chosen != (data or "compact") else summary)
-    return int(bool(problems))
+    state = {FAILED: ", with failures", INCOMPLETE: f", without {', '.join(missing)}"}.get(
+        status, ""
+    )
+    print(f"Results on {chosen} data{state}: {folder.path / 'report' / 'index.html'}")
+    if chosen != (data or "compact"):
+        print(FELL_BACK)
+    return status
+
+
+@contextmanager
+def _offline() -> Iterator[None]:
+    """Whatever could be fetched has been, so no notebook need wait on a server that is down."""
+    before = os.environ.get("PROGNOSIG_OFFLINE", "")
+    os.environ["PROGNOSIG_OFFLINE"] = "1"
+    try:
+        yield
+    finally:
+        os.environ["PROGNOSIG_OFFLINE"] = before
 
 
 def run_one(
@@ -70,34 +99,33 @@ def run_one(
     )
     output = output or (Path(values["output"]) if values.get("output") else None)
     folder = RunFolder(output.resolve()) if output else RunFolder.named(notebook.stem)
-    problems = conclude(folder, run_notebooks([(notebook, folder, values)], fresh))
-    if not problems:
+    status = conclude(folder, run_notebooks([(notebook, folder, values)], fresh), {})
+    if status != FAILED:
         print(f"Results: {folder.path / 'report' / 'index.html'}")
-    return int(bool(problems))
+    return status
 
 
-def conclude(folder: RunFolder, outcomes: Sequence[Outcome]) -> list[str]:
-    """Write the ledger, the provenance and the report; print and return what went wrong."""
+def conclude(folder: RunFolder, outcomes: Sequence[Outcome], missing: Mapping[str, str]) -> int:
+    """Write the ledger, provenance and report, print what went wrong, and return the status."""
     records = folder.records()
-    problems = [outcome.failure for outcome in outcomes if outcome.failure]
-    problems += dict.fromkeys(
-        f"Missing cohort {role}: {reason}"
+    failures = [outcome.failure for outcome in outcomes if outcome.failure]
+    met = {
+        role: why
         for outcome in outcomes
-        for role, reason in records.get(outcome.name, {}).get("unavailable", {}).items()
-    )
+        for role, why in records.get(outcome.name, {}).get("unavailable", {}).items()
+    }
+    reasons = dict.fromkeys((met | dict(missing)).values())
+    problems = failures + [f"Missing: {reason}" for reason in reasons]
     write_csv(folder.ledger(), folder.path / "claims.csv")
     libraries = [
         re.split(r"[^\w-]", line)[0] for line in requires("prognosig") or () if "extra" not in line
     ]
-    data_sets = {record["data"] for record in records.values()}
     provenance = {
         "python": platform.python_version(),
         "code": code_fingerprint(),
         "versions": {name: version(name) for name in ["prognosig", *libraries]},
         "inputs": {
-            path: sha256
-            for name in sorted(data_sets)
-            for path, sha256 in data_set(name).input_hashes().items()
+            file: sha256 for record in records.values() for file, sha256 in record["files"].items()
         },
         "notebooks": {
             name: {field: record.get(field) for field in ("seconds", "parameters")}
@@ -110,16 +138,19 @@ def conclude(folder: RunFolder, outcomes: Sequence[Outcome]) -> list[str]:
     write_report(folder, problems)
     for problem in problems:
         print(f"\n{problem}", file=sys.stderr)
-    return problems
+    return FAILED if failures else INCOMPLETE if problems else 0
 
 
-def _prepare(data: str | None) -> str:
+def _prepare(data: str | None, cohort_settings: str) -> tuple[str, dict[str, str]]:
     """Fetch and parse once, here, where progress can be seen. A named data set never falls back."""
+    if cohort_settings and data != "original":
+        raise InputError(
+            "Cohort settings are for the original data. Add --data original, or DATA=original."
+        )
     try:
-        data_set(data or "compact").prepare()
+        return data or "compact", data_set(data or "compact", cohort_settings).prepare()
     except SourceUnavailable as error:
         if data:
             raise
         print(f"{error}\nFalling back to simulated data.", file=sys.stderr)
-        return "simulated"
-    return data or "compact"
+        return "simulated", {}

@@ -23,6 +23,9 @@ class RunFolder:
     def notebook(self, name: str) -> Path:
         return self.path / "notebooks" / f"{name}.ipynb"
 
+    def model(self, name: str) -> Path:
+        return self.path / "models" / f"{name}.prognosig"
+
     def record_path(self, name: str) -> Path:
         return self.path / "records" / f"{name}.json"
 
@@ -42,7 +45,7 @@ class RunFolder:
     def forget(self, name: str) -> None:
         """Remove a notebook's earlier results, so that none can pass for new."""
         self.record_path(name).unlink(missing_ok=True)
-        for folder in ("figures", "tables"):
+        for folder in ("figures", "tables", "models"):
             for file in (self.path / folder).glob(f"{name}[.-]*"):
                 file.unlink()
 

@@ -24,6 +24,7 @@ from prognosig.errors import InputError, require_known
 from prognosig.parallel import thread_count
 from prognosig.sources.atomic import replacing
 from prognosig.sources.cache import code_fingerprint
+from prognosig.sources.download import sha256_of
 from prognosig.sources.locations import NOTEBOOKS, PUBLISHED
 
 # The ceiling that QUICK=1 puts on each of these parameters, in any notebook that has it.
@@ -79,11 +80,7 @@ def run_notebook(
     parameters.check(given, defaults)
     settings = {**defaults, **given, "output": ""}
     key, record = _key(notebook, settings), folder.record(name)
-    if (
-        not fresh
-        and record.get("key") == key
-        and all(path.exists() for path in _outputs(folder, name, record))
-    ):
+    if not fresh and record.get("key") == key and _is_intact(folder, name, record):
         return Outcome(name, record["seconds"], reused=True)
     folder.forget(name)
     start, failure = time.perf_counter(), ""
@@ -103,7 +100,9 @@ def run_notebook(
                 config=_private_transport(sockets),
             )
         except papermill.PapermillExecutionError as error:
-            failure = _describe(name, error, folder)
+            # A notebook that stopped for want of a cohort has left a record that says so.
+            stopped = error.ename == "SourceUnavailable" and folder.record(name)
+            failure = "" if stopped else _describe(name, error, folder)
         except RuntimeError as error:  # nbclient's DeadKernelError, and a kernel that never starts
             failure = f"{name} stopped: {error}. Was the machine out of memory?"
         executing.replace(scratch)
@@ -161,8 +160,7 @@ def _key(notebook: Path, settings: Mapping[str, Any]) -> str:
         json.dumps([code_fingerprint(), cells, settings], sort_keys=True, default=str).encode()
     )
     for file in [*sorted(PUBLISHED.glob("*.csv")), *_named_files(settings)]:
-        with file.open("rb") as content:
-            digest.update(hashlib.file_digest(content, "sha256").digest())
+        digest.update(sha256_of(file).encode())
     return digest.hexdigest()
 
 
@@ -172,6 +170,17 @@ def _named_files(value: Any) -> list[Path]:
         return [file for item in items for file in _named_files(item)]
     # Unlike Path.is_file, this is simply False for text too long to be a path.
     return [Path(value)] if isinstance(value, str) and os.path.isfile(value) else []  # noqa: PTH113
+
+
+def _is_intact(folder: RunFolder, name: str, record: Mapping[str, Any]) -> bool:
+    """Are its results all there, and the files that it read unchanged?"""
+    unpinned = {
+        Path(file): sha256 for file, sha256 in record["files"].items() if Path(file).is_absolute()
+    }
+    unchanged = all(
+        file.is_file() and sha256_of(file) == sha256 for file, sha256 in unpinned.items()
+    )
+    return unchanged and all(path.exists() for path in _outputs(folder, name, record))
 
 
 def _outputs(folder: RunFolder, name: str, record: Mapping[str, Any]) -> list[Path]:

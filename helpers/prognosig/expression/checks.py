@@ -10,6 +10,7 @@ LARGEST_LOG_VALUE = 40.0
 SMALLEST_REFERENCE = 10
 # A sample is unlike its reference when its typical gene lies this many robust SDs from the centre.
 UNLIKE_SDS = 3.0
+PROFILE_GENES = 500  # evenly spaced ones are enough to judge that
 
 
 def as_matrix(expression: pd.DataFrame | ArrayLike) -> pd.DataFrame:
@@ -40,6 +41,18 @@ def complete_matrix(expression: pd.DataFrame | ArrayLike) -> pd.DataFrame:
     return frame
 
 
+def select_genes(expression: pd.DataFrame, genes: pd.Index) -> pd.DataFrame:
+    if expression.columns.equals(genes):
+        return complete_matrix(expression)
+    absent = genes.difference(expression.columns)
+    if len(absent):
+        raise InputError(
+            f"The samples lack {len(absent):,} of the reference's genes ({examples(absent)}). "
+            "Pass reference=, a cohort with the samples' genes; a whole cohort can be its own."
+        )
+    return complete_matrix(expression[genes])
+
+
 def require_log_scale(expression: pd.DataFrame) -> None:
     too_large = expression.to_numpy() > LARGEST_LOG_VALUE
     remedy = "These look like unlogged intensities, counts or TPM: use log2(x + 1)."
@@ -56,6 +69,7 @@ def require_reference_size(reference: pd.DataFrame, method: str) -> None:
 
 def gene_profile(reference: pd.DataFrame) -> pd.DataFrame:
     """Each gene's centre and robust spread: what `require_alike` compares samples with."""
+    reference = reference.iloc[:, :: -(-reference.shape[1] // PROFILE_GENES)]
     centre = reference.median()
     deviation = (reference - centre).abs()
     spread = 1.4826 * deviation.median()
@@ -72,7 +86,8 @@ def require_alike(expression: pd.DataFrame, profile: pd.DataFrame) -> None:
     if len(unlike):
         raise InputError(
             f"Sample {examples(unlike)} looks unlike the reference cohort (another scale or "
-            "platform?). Pass reference=, a cohort measured like it; a whole cohort can be its own."
+            "platform?). Use a reference, or train a model, on samples measured like it; a "
+            "whole cohort can be its own reference."
         )
 
 

@@ -20,17 +20,23 @@ def can_compare(a: pd.DataFrame, b: pd.DataFrame) -> bool:
     return min(len(a), len(b)) >= SMALLEST_REFERENCE and len(shared) >= 2 * FEWEST_GENES
 
 
-def find_duplicates(expression_a: pd.DataFrame, expression_b: pd.DataFrame) -> pd.DataFrame:
+def find_duplicates(
+    expression_a: pd.DataFrame, expression_b: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """Likely same-patient pairs, best first: `a`, `b`, their `correlation`, and its `excess`.
 
     Genes are standardised within each cohort, so normalisations and gene subsets may differ. A pair
     must be each other's best match. Tumours of one subtype also resemble each other, so the main
     patterns that many tumours share are taken out, and what is left of the pair's correlation must
     stand far above that of unmatched pairs: `excess` is the distance, in their standard deviations.
-    Expression can flag a pair but cannot prove it.
+    Expression can flag a pair but cannot prove it. With one matrix, pairs are sought within it.
     """
+    within = expression_b is None
+    expression_b = expression_a if expression_b is None else expression_b
     a, b = _standardised(as_matrix(expression_a), as_matrix(expression_b))
     correlation = _correlations(a, b)
+    if within:
+        np.fill_diagonal(correlation, -1)
     best_b, best_a = correlation.argmax(axis=1), correlation.argmax(axis=0)
     rows = np.flatnonzero(best_a[best_b] == np.arange(len(a)))
     columns = best_b[rows]
@@ -42,12 +48,15 @@ def find_duplicates(expression_a: pd.DataFrame, expression_b: pd.DataFrame) -> p
     residual = np.arctanh(_correlations(private[: len(a)], private[len(a) :]).clip(-0.9999, 0.9999))
     unmatched = np.ones(residual.shape, bool)
     unmatched[rows, columns] = False
+    if within:
+        np.fill_diagonal(unmatched, False)
+        rows, columns = rows[rows < columns], columns[rows < columns]
     centre, spread = residual[unmatched].mean(), residual[unmatched].std()
     pairs = pd.DataFrame(
         {
             "a": expression_a.index[rows],
             "b": expression_b.index[columns],
-            "correlation": correlation[rows, columns],
+            "correlation": correlation[rows, columns].astype(float),
             "excess": (residual[rows, columns] - centre) / spread,
         }
     )
@@ -62,7 +71,10 @@ def _standardised(a: pd.DataFrame, b: pd.DataFrame) -> tuple[np.ndarray, np.ndar
             f"Finding duplicates needs at least {SMALLEST_REFERENCE} samples in each cohort."
         )
     a, b = (one.loc[:, ~one.columns.duplicated()] for one in (a, b))
-    spreads = pd.concat([a.std(), b.std()], axis=1, join="inner")
+    # A thousand samples are enough to tell which genes vary.
+    spreads = pd.concat(
+        [one.iloc[:: len(one) // 1000 + 1].std() for one in (a, b)], axis=1, join="inner"
+    )
     spreads = spreads[(spreads > 1e-12).all(axis=1)]
     if len(spreads) < FEWEST_GENES:
         raise InputError(
@@ -72,7 +84,8 @@ def _standardised(a: pd.DataFrame, b: pd.DataFrame) -> tuple[np.ndarray, np.ndar
         )
     genes = (spreads / spreads.median()).sum(axis=1).nlargest(MOST_GENES).index
     first, second = (
-        ((one[genes] - one[genes].mean()) / one[genes].std()).fillna(0).to_numpy() for one in (a, b)
+        ((one[genes] - one[genes].mean()) / one[genes].std()).fillna(0).to_numpy(np.float32)
+        for one in (a, b)
     )
     return first, second
 

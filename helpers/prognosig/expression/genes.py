@@ -11,9 +11,9 @@ from prognosig.errors import require_known
 from prognosig.sources.annotation import hgnc_genes
 
 # From the most to the least certain: a name is read as the first kind that knows it.
-IDENTIFIER_KINDS = ("symbol", "entrez", "ensembl", "probe", "aliases", "synonyms")
-COLLAPSE_RULES = ("highest_mean", "most_variable", "average")
-_SUFFIX = re.compile(r"^(ENSG\d+)\.\d+$|^(\d+)\.0$")
+IDENTIFIER_KINDS = ("symbol", "entrez", "ensembl", "refseq", "probe", "aliases", "synonyms")
+COLLAPSE_RULES = ("highest_mean", "most_variable", "average", "highest")
+_SUFFIX = re.compile(r"^((?:ENSG|[NX][MR]_)\d+)\.\d+$|^(\d+)\.0$")
 
 
 def _key(identifier: object) -> str:
@@ -47,6 +47,11 @@ class GeneResolver:
         names = [str(identifier).strip() for identifier in identifiers]
         return [symbol or name for symbol, name in zip(self.resolve(names), names, strict=True)]
 
+    def resolve_rows(self, identifiers: pd.DataFrame) -> list[str | None]:
+        """For several columns of identifiers: each row's first that is known."""
+        columns = (self.resolve(column) for _, column in identifiers.items())
+        return [next(filter(None, symbols), None) for symbols in zip(*columns, strict=True)]
+
     def to_genes(self, expression: pd.DataFrame, rule: str = "highest_mean") -> pd.DataFrame:
         """One column per known gene, named by its symbol."""
         return collapse(expression, self.resolve(expression.columns), rule)
@@ -61,13 +66,14 @@ def hgnc_resolver() -> GeneResolver:
 def choose_probes(probes: pd.DataFrame, genes: Sequence[str], rule: str) -> np.ndarray:
     """The positions of the columns that stand for their genes. Empty columns never do.
 
-    `highest_mean` is the papers' rule and `most_variable` is genefu's. `average` keeps every
-    column: it is for probes that were standardised, whose means say nothing.
+    `highest_mean` is the papers' rule and `most_variable` is genefu's. The other two keep every
+    column. `average` is for standardised probes, whose means say nothing. `highest` takes each
+    sample's own highest value, and so does not depend on the other samples.
     """
     require_known(rule, COLLAPSE_RULES, "collapse rule")
     counts = probes.count().to_numpy()
     measured = np.flatnonzero(counts)
-    if rule == "average" or len(set(genes)) == len(genes):
+    if rule in ("average", "highest") or len(set(genes)) == len(genes):
         return measured
     if rule == "highest_mean":
         merit = probes.mean().to_numpy()
@@ -78,12 +84,27 @@ def choose_probes(probes: pd.DataFrame, genes: Sequence[str], rule: str) -> np.n
     return by_gene.idxmax().to_numpy()
 
 
+def _columns(frame: pd.DataFrame, positions: Sequence[int] | np.ndarray) -> pd.DataFrame:
+    """Without a copy, when all are wanted."""
+    return (
+        frame if np.array_equal(positions, np.arange(frame.shape[1])) else frame.iloc[:, positions]
+    )
+
+
 def collapse(
     expression: pd.DataFrame, genes: Sequence[str | None], rule: str = "highest_mean"
 ) -> pd.DataFrame:
     """One column per gene. `genes` names the gene of every column, or is None to drop it."""
     named = [position for position, gene in enumerate(genes) if gene]
     names = [gene for gene in genes if gene]
-    probes = expression.iloc[:, named].set_axis(names, axis=1)
-    chosen = probes.iloc[:, choose_probes(probes, names, rule)]
-    return chosen if chosen.columns.is_unique else chosen.T.groupby(level=0, sort=False).mean().T
+    probes = _columns(expression, named).set_axis(names, axis=1, copy=False)
+    chosen = _columns(probes, choose_probes(probes, names, rule))
+    if chosen.columns.is_unique:
+        return chosen
+    repeated = chosen.columns.duplicated(keep=False)
+    merged = (
+        chosen.loc[:, repeated].T.groupby(level=0).agg("mean" if rule == "average" else "max").T
+    )
+    values = chosen.to_numpy(float)[:, ~chosen.columns.duplicated()]
+    values[:, chosen.columns.unique().get_indexer(merged.columns)] = merged
+    return pd.DataFrame(values, chosen.index, chosen.columns.unique(), copy=False)

@@ -4,10 +4,9 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from prognosig.errors import require_known
-from prognosig.expression.checks import complete_matrix
+from prognosig.expression.checks import complete_matrix, require_reference_size
 
 GENE_SCALINGS = ("median", "z", "robust", "none")
 Table = TypeVar("Table", pd.DataFrame, pd.Series)
@@ -31,10 +30,16 @@ def scale_genes(x: pd.DataFrame, reference: pd.DataFrame, scaling: str) -> pd.Da
     return x
 
 
+def matched_to(x: pd.DataFrame, target: pd.DataFrame) -> pd.DataFrame:
+    """A whole cohort, with each gene moved to the target cohort's mean and spread."""
+    require_reference_size(x, "Matching two cohorts")
+    return scale_genes(x, x, "z").fillna(0) * target.std() + target.mean()
+
+
 def quantile_normalise(expression: pd.DataFrame) -> pd.DataFrame:
     """Give every sample the mean distribution of all. Ties share their mean rank's value."""
     expression = complete_matrix(expression)
     values = expression.to_numpy()
     target = np.sort(values, axis=1).mean(axis=0)
-    normalised = np.interp(rankdata(values, axis=1) - 1, np.arange(len(target)), target)
+    normalised = np.interp(expression.rank(axis=1).to_numpy() - 1, np.arange(len(target)), target)
     return pd.DataFrame(normalised, expression.index, expression.columns)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from prognosig.errors import InputError
+from prognosig.errors import InputError, MissingColumn, examples
 
 DAYS_PER_YEAR = 365.25
-UNKNOWN = {"", "na", "n/a", "nan", "<na>", "null", "unknown", "u", "nc", "nx", "tx", "undef"}
+UNKNOWN = {"", "na", "n/a", "nan", "<na>", "null", "unknown", "u", "nc", "nx", "tx", "undef", "nd"}
 YES = "1 yes y true"
 NO = "0 no n false"
 
@@ -21,6 +21,8 @@ def _translate(column: pd.Series, meanings: Mapping[str, object]) -> pd.Series:
     translated = {}
     for value in column.dropna().unique():
         text = re.sub(r"\.0$", "", str(value).strip().lower())
+        text = re.sub(r"^([01]):.*", r"\1", text)  # cBioPortal's "1:Recurred"
+        text = re.sub(r"^(p?stage|grade|g(?=\d)|[cp](?=[tn]\d)) ?", "", text)
         if text not in meanings and text not in UNKNOWN:
             raise InputError(
                 f"Column {column.name!r}, sample {column.index[column == value][0]}: cannot read "
@@ -42,20 +44,21 @@ def _spellings(meanings: Mapping[object, str]) -> Translator:
 
 receptor_status = _spellings(
     {
-        "positive": f"positive pos p + erpos prpos herpos {YES}",
-        "negative": f"negative neg - erneg prneg herneg {NO}",
+        "positive": f"positive pos p + er+ erpos prpos herpos {YES}",
+        "negative": f"negative neg - er- erneg prneg herneg {NO}",
         "indeterminate": "indeterminate i",
     }
 )
-response = _spellings({1.0: f"pcr {YES}", 0.0: f"rd ncr {NO}"})
+response = _spellings({1.0: f"pcr responder {YES}", 0.0: f"rd ncr non-pcr npcr non-responder {NO}"})
 happened = _spellings(
     {
-        1.0: f"{YES} relapsed dead 1:recurred",
-        0.0: f"{NO} not_relapsed alive 0:not_recurred",
+        1.0: f"{YES} relapsed relapse recurred recurrent recurrence dead deceased died event",
+        0.0: f"{NO} not_relapsed no_relapse not_recurred non-recurrent non-recurrence "
+        "no_recurrence alive living censored",
     }
 )
 sex = _spellings({"female": "female f", "male": "male m"})
-grade = _spellings({1.0: "1", 2.0: "2", 3.0: "3", np.nan: "4=indeterminate"})
+grade = _spellings({1.0: "1 i", 2.0: "2 ii", 3.0: "3 iii", np.nan: "4=indeterminate"})
 t_stage = _spellings({f"T{level}": f"{level} t{level}" for level in range(5)})
 node_status = _spellings({"negative": "0 n0 negative", "positive": "1 2 3 n1 n2 n3 positive"})
 subtype = _spellings({name: name.lower() for name in ("Basal", "Her2", "LumA", "LumB", "Normal")})
@@ -112,14 +115,42 @@ FIELDS: dict[str, Translator] = {
     "event": happened,
     "relapse_time": number,
     "relapse": happened,
+    "died": happened,
     "follow_up": number,
+    "use": text,  # what the submitters used the array for
 }
+
+
+def spelling(name: object) -> str:
+    """A column's name without case, spaces or punctuation, as R and spreadsheets vary them."""
+    return re.sub(r"[\W_]", "", str(name).casefold())
+
+
+def column_of(table: pd.DataFrame, *names: str) -> pd.Series:
+    """The column under the first of these names that the table has, however it is punctuated."""
+    for name in names:
+        found = (
+            [name]
+            if name in table
+            else [column for column in table if spelling(column) == spelling(name)]
+        )
+        if len(found) > 1:
+            raise InputError(
+                f"The columns {examples(map(repr, found))} could each be {name!r}. Give the "
+                "exact name."
+            )
+        if found:
+            return table[found[0]]
+    raise MissingColumn(
+        f"There is no column {' or '.join(map(repr, names))}. The columns are: "
+        f"{examples(map(repr, table.columns), 40)}."
+    )
 
 
 def harmonise(table: pd.DataFrame, **fields: str | pd.Series) -> pd.DataFrame:
     """A clinical table in our vocabulary. Each keyword names a column of `table`, or is one."""
     columns = {
-        field: FIELDS[field](table[source] if isinstance(source, str) else source)
+        field: FIELDS[field](column_of(table, source) if isinstance(source, str) else source)
         for field, source in fields.items()
     }
     return pd.DataFrame(columns, table.index).infer_objects()

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import expit
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestRegressor
@@ -67,12 +68,12 @@ class _Applicability(BaseEstimator):
         self._require_columns(X, self.filler_.fills_)
         p_score = pd.Series(self._p_score(X), X.index)
         features = self._features(X, p_score)
-        if is_classifier(self.predictability_task_.model):
+        if self.classifies_:
             c_score = self.predictability_model_.predict_proba(features)[:, 1]
         else:
             c_score = self.predictability_model_.predict(features).clip(0, 1)
         if self.calibrate:
-            c_score = self.calibration_.predict_proba(c_score[:, None])[:, 1]
+            c_score = expit(self.calibration_[0] + self.calibration_[1] * c_score)
         result = pd.DataFrame({"p_score": p_score, "c_score": c_score})
         return result.assign(
             band=confidence_band(result["c_score"]),
@@ -85,11 +86,18 @@ class _Applicability(BaseEstimator):
 
         For the text's measure, use `drop_one_importance` on that model's task.
         """
-        require_known(model, ("predictability", "outcome"), "model")
+        require_known(
+            model,
+            [name for name in ("predictability", "outcome") if hasattr(self, f"{name}_model_")],
+            "fitted model",
+        )
         forest = getattr(self, f"{model}_model_")
-        if not isinstance(forest, Pipeline) or not isinstance(forest[-1], BalancedForest):
+        forest = (
+            forest[-1] if isinstance(forest, Pipeline) else forest.model
+        )  # the latter, once loaded
+        if not isinstance(forest, BalancedForest):
             raise InputError(f"The {model} model is not a forest. Use drop_one_importance.")
-        return pd.Series(forest[-1].mean_decrease_gini_, forest[-1].feature_names_in_)
+        return pd.Series(forest.mean_decrease_gini_, forest.feature_names_in_)
 
     def assess_training(self) -> pd.DataFrame:
         """The training patients' held-out C-scores, for choosing a model without a test set."""
@@ -150,12 +158,11 @@ class _Applicability(BaseEstimator):
                 "held-out labels, or more patients."
             )
         self.predictable_, self.predictability_task_ = predictable, task
-        self.predictability_model_ = task.fit()
+        self.predictability_model_, self.classifies_ = task.fit(), is_classifier(task.model)
         if self.calibrate:
             held_out = task.held_out_scores(self.predictability_model_, self.random_state)
-            self.calibration_ = LogisticRegression(C=1e4).fit(
-                held_out.to_numpy()[:, None], predictable
-            )
+            curve = LogisticRegression(C=1e4).fit(held_out.to_numpy()[:, None], predictable)
+            self.calibration_ = (float(curve.intercept_[0]), float(curve.coef_[0, 0]))
 
 
 class ResponseApplicability(_Applicability):

@@ -1,5 +1,6 @@
 """What a result must beat: shuffled labels, random genes, and plain penalised models."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,15 +9,18 @@ from sklearn.base import clone
 from sklearn.linear_model import ElasticNetCV, LogisticRegression, RidgeCV
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, scale
 
 from prognosig.errors import require_known
 from prognosig.evaluation.concordance import overall_concordance, patient_concordance
-from prognosig.evaluation.roc import auc_value
+from prognosig.evaluation.estimate import Estimate
+from prognosig.evaluation.roc import auc, auc_value
 from prognosig.evaluation.survival import fit_cox
+from prognosig.models.imputation import CovariateFiller
 from prognosig.models.leave_out import leave_k_out
-from prognosig.models.neighbours import CorrelationKNN
+from prognosig.models.neighbours import CorrelationKNN, nearest_by_correlation
 from prognosig.models.response_signature import ResponseSignature
+from prognosig.models.tasks import Task
 from prognosig.parallel import in_jobs
 from prognosig.signatures.base import base_scores
 
@@ -160,3 +164,77 @@ def ridge_cox_weights(
         return overall_concordance(pd.concat(pairs)).value
 
     return fit(np.arange(len(X)), max(COX_PENALTIES, key=held_out_concordance))
+
+
+def random_module_aucs(
+    expression: pd.DataFrame, y: pd.Series, n_genes: int, n_nulls: int, random_state: int
+) -> np.ndarray:
+    """AUCs of the mean of `n_genes` random standardised genes, each turned to exceed 0.5."""
+    rng, values = np.random.default_rng(random_state), expression.to_numpy()
+    areas = []
+    for _ in range(n_nulls):
+        genes = values[:, rng.choice(values.shape[1], min(n_genes, values.shape[1]), replace=False)]
+        areas.append(auc_value(y, np.nan_to_num(scale(genes)).mean(axis=1)))
+    return 0.5 + np.abs(np.array(areas) - 0.5)
+
+
+def random_neighbour_aucs(
+    model: CorrelationKNN,
+    X: pd.DataFrame,
+    y: pd.Series,
+    new_X: pd.DataFrame,
+    new_y: pd.Series,
+    n_nulls: int,
+    random_state: int,
+) -> np.ndarray:
+    """Validation AUCs of the classifier with random genes in place of its own."""
+    rng, values, new = (
+        np.random.default_rng(random_state),
+        X.to_numpy(),
+        new_X[X.columns].to_numpy(),
+    )
+    varying, k = np.flatnonzero(np.ptp(values, axis=0)), model.neighbours_for(len(X))
+    lists = (
+        rng.choice(varying, min(model.n_genes, len(varying)), replace=False) for _ in range(n_nulls)
+    )
+    nearest = (nearest_by_correlation(values[:, genes], new[:, genes], k)[0] for genes in lists)
+    return np.array([auc_value(new_y, model.vote(y.to_numpy(bool), one)) for one in nearest])
+
+
+def biomarker_baselines(
+    known: pd.DataFrame,
+    new: pd.DataFrame,
+    biomarker: str,
+    covariates: Sequence[str],
+    n_nulls: int,
+    random_state: int,
+) -> dict[str, Estimate]:
+    """Fitted on `known` and judged on `new`: by concordance if there is a `time`, else AUC."""
+
+    def risk(columns: list[str]) -> np.ndarray:
+        if "time" not in known:
+            return (
+                Task(logistic_model(), known[columns], known["outcome"])
+                .fit()
+                .predict_proba(new)[:, 1]
+            )
+        filler = CovariateFiller(one_hot=True).fit(known[columns])
+        table = filler.transform(known)
+        weights = fit_cox(
+            table.loc[:, table.nunique() > 1], known["time"], known["outcome"], 0.01
+        ).params_
+        return (filler.transform(new)[weights.index] @ weights).to_numpy()
+
+    def judge(scores: np.ndarray) -> Estimate:
+        if "time" not in known:
+            return auc(new["outcome"], scores)
+        return overall_concordance(patient_concordance(new["time"], new["outcome"], scores))
+
+    alone, rng = risk([biomarker]), np.random.default_rng(random_state)
+    shuffled = [judge(rng.permutation(alone)).value for _ in range(n_nulls)]
+    return {
+        "biomarker alone": judge(alone),
+        "clinical only": judge(risk(list(covariates))),
+        "both": judge(risk([biomarker, *covariates])),
+        "shuffled biomarker": Estimate.from_draws(float(np.mean(shuffled)), shuffled),
+    }

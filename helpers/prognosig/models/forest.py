@@ -117,9 +117,11 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
         factors = predictors.unordered(self.levels_, self.n_features_in_)
 
         def vote(block: np.ndarray) -> np.ndarray:
-            votes = np.zeros(len(block), np.int64)
+            votes = np.zeros(len(block))
             for grove in self.groves_:
-                votes += trees.count_votes(block, factors, grove.nodes, grove.roots)
+                votes += trees.sum_leaves(
+                    block, factors, grove.nodes, grove.roots, grove.nodes.child
+                )
             return votes
 
         blocks = np.array_split(samples, thread_count(self.n_jobs))

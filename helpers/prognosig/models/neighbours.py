@@ -12,13 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 from prognosig.errors import InputError, examples
 from prognosig.evaluation.outcomes import two_classes
 from prognosig.expression.checks import (
+    as_matrix,
     complete_matrix,
     gene_profile,
     require_alike,
     require_log_scale,
+    select_genes,
 )
+from prognosig.expression.scale import complete_from
 from prognosig.models.t_selection import ClassSums
-from prognosig.signatures.base import select_genes
 
 NO_DECISION = 0.5
 FEWEST_GENES = 3
@@ -137,7 +139,9 @@ class CorrelationKNN(ClassifierMixin, BaseEstimator):
 
     def _nearest(self, X: pd.DataFrame | ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
-        samples = select_genes(pd.DataFrame(X), self.genes_)
+        centre = pd.Series(np.median(self.training_, axis=0), self.genes_)
+        table = pd.DataFrame(X)
+        samples = complete_from(as_matrix(table.reindex(columns=self.genes_)), centre)
         require_alike(samples, self.profile_)
         return nearest_by_correlation(self.training_, samples.to_numpy(), self.n_neighbors_)
 

@@ -10,9 +10,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from prognosig.errors import InputError
 from prognosig.evaluation.outcomes import two_classes
-from prognosig.expression.checks import complete_matrix, gene_profile, require_alike
+from prognosig.expression.checks import (
+    as_matrix,
+    complete_matrix,
+    gene_profile,
+    require_alike,
+    select_genes,
+)
+from prognosig.expression.scale import complete_from
 from prognosig.models.gene_logistic import gene_logistic
-from prognosig.signatures.base import BaseReference, base_scores, select_genes
+from prognosig.signatures.base import BaseReference, base_scores, column_medians
 from prognosig.signatures.matching import Coverage
 
 LARGEST_WEIGHT = 10
@@ -65,6 +72,7 @@ class ResponseSignature(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = expression.shape[1]
         used = expression[fits.index]
         self.profile_ = gene_profile(used)
+        self.centre_ = pd.Series(column_medians(used.to_numpy()), used.columns)
         self.reference_, _ = BaseReference.fit(
             used, self.weights_[["up", "down"]], self.n_permutations, self.random_state
         )
@@ -95,7 +103,7 @@ class ResponseSignature(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         expression = pd.DataFrame(X)
         if reference is None:
-            expression = select_genes(expression, self.weights_.index)
+            expression = complete_from(as_matrix(expression), self.centre_)
             require_alike(expression, self.profile_)
             scores = self.reference_.score(expression)
         else:

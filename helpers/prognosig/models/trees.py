@@ -18,7 +18,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 from numpy import uint64 as u64
 
-from prognosig.random_bits import below, scramble
+from prognosig.random_bits import below, scramble, shuffle
 
 MAX_LEVELS = 53  # R's limit; a split's left-hand levels are the bits of one integer
 UNSEEN_LEVEL = 63  # never in that set, so it goes right, as any level absent from the node does
@@ -61,6 +61,21 @@ class Nodes(NamedTuple):
         return cls(
             np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size), np.empty(size)
         )
+
+
+def require_sound(nodes: Nodes, roots: np.ndarray, n_predictors: int) -> None:
+    """For trees that come from a file: every path must stay in bounds, and end."""
+    size = len(nodes.feature)
+    splits = np.flatnonzero(nodes.feature != LEAF)
+    in_order = (
+        all(array.shape == (size,) for array in nodes)
+        and all(array.dtype.kind == "i" for array in (nodes.feature, nodes.child, roots))
+        and ((nodes.feature >= LEAF) & (nodes.feature < n_predictors)).all()
+        and ((nodes.child[splits] > splits) & (nodes.child[splits] < size - 1)).all()
+        and ((roots >= 0) & (roots < size)).all()
+    )
+    if not in_order:
+        raise ValueError("its trees are damaged")
 
 
 class Scratch(NamedTuple):
@@ -292,7 +307,7 @@ def _grow(
             # R's tie-break counts the first class twice, so the second wins a third of ties.
             wins_tie = u64(below(state, 3)[1] == 0)
             vote = u64(second + second + wins_tie > cases)
-            nodes.child[node], nodes.gain[node] = vote, 0.0
+            nodes.child[node], nodes.cut[node], nodes.gain[node] = vote, 0.0, 0.0
             for query in range(first_query, last_query):
                 votes[queries[query] >> ROW, vote] += 1
         else:
@@ -424,11 +439,11 @@ def _find_leaves(
 
 
 @njit(cache=True, nogil=True)
-def count_votes(
-    samples: np.ndarray, is_factor: np.ndarray, nodes: Nodes, roots: np.ndarray
+def sum_leaves(
+    samples: np.ndarray, is_factor: np.ndarray, nodes: Nodes, roots: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
-    """The trees' votes for the second class; `samples` is samples x predictors."""
-    votes = np.zeros(len(samples), np.int64)
+    """Each sample's sum of `values` over the leaves it reaches; a row per sample."""
+    votes = np.zeros(len(samples))
     rows, leaves = np.empty(ROWS_AT_ONCE, np.uint32), np.empty(ROWS_AT_ONCE, np.uint32)
     for start in range(0, len(samples), ROWS_AT_ONCE):
         block, block_votes = samples[start : start + ROWS_AT_ONCE], votes[start:]
@@ -437,7 +452,7 @@ def count_votes(
                 rows[row] = row
             _find_leaves(block, is_factor, nodes, root, rows[: len(block)], leaves)
             for row in range(len(block)):
-                block_votes[row] += nodes.child[leaves[row]]
+                block_votes[row] += values[leaves[row]]
     return votes
 
 
@@ -464,10 +479,8 @@ def out_of_bag_leaves(
         outside = np.flatnonzero(work.weight[: len(rows)] == 0)
         work.weight[:] = 0
         if shuffled >= 0:
-            donors, state = outside.copy(), scramble(seeds[tree] + u64(shuffled + 2))
-            for last in range(len(donors) - 1, 0, -1):
-                state, other = below(state, last + 1)
-                donors[last], donors[other] = donors[other], donors[last]
+            donors = outside.copy()
+            shuffle(donors, scramble(seeds[tree] + u64(shuffled + 2)))
             for index in range(len(outside)):
                 samples[outside[index], shuffled] = data.values[shuffled, donors[index]]
         _find_leaves(samples, data.is_factor, nodes, roots[tree], outside, leaves[tree])

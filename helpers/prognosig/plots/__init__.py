@@ -5,6 +5,7 @@ from prognosig.plots.curves import confidence_curves, estimate_curves, operating
 from prognosig.plots.many import (
     clustered_heatmap,
     cohort_strips,
+    correlation_heatmap,
     null_histogram,
     ranked_bars,
     spread_boxes,
@@ -14,6 +15,7 @@ from prognosig.plots.patients import (
     concordance_scatter,
     correlation_scatter,
     pca_scatter,
+    quality_scatter,
 )
 from prognosig.plots.schemes import scheme
 from prognosig.plots.survival import kaplan_meier
@@ -26,6 +28,7 @@ __all__ = [
     "concordance_histogram",
     "concordance_scatter",
     "confidence_curves",
+    "correlation_heatmap",
     "correlation_scatter",
     "estimate_curves",
     "estimates",
@@ -36,6 +39,7 @@ __all__ = [
     "null_histogram",
     "operating_points",
     "pca_scatter",
+    "quality_scatter",
     "ranked_bars",
     "rate_bars",
     "roc_curves",

@@ -174,3 +174,23 @@ def clustered_heatmap(
     ax.set(xlim=(0, width + 0.65), ylabel="", title=title)
     ax.tick_params(axis="y", labelsize=6.5, length=0)
     keep_numbers(ax, ordered.reset_index(names="series"))
+
+
+def correlation_heatmap(ax: Axes, scores: pd.DataFrame, title: str = "") -> None:
+    correlations = scores.corr("spearman")
+    sns.heatmap(
+        correlations,
+        cmap="RdBu_r",
+        vmin=-1,
+        vmax=1,
+        annot=True,
+        fmt=".2f",
+        annot_kws={"size": 7},
+        cbar=False,
+        xticklabels=True,
+        yticklabels=True,
+        ax=ax,
+    )
+    ax.set(title=title)
+    ax.tick_params(length=0)
+    keep_numbers(ax, correlations.reset_index(names="series"))

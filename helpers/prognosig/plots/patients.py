@@ -122,3 +122,22 @@ def pca_scatter(ax: Axes, expression: pd.DataFrame, groups: pd.Series, title: st
         columnspacing=0.6,
         handletextpad=0.1,
     )
+
+
+def quality_scatter(ax: Axes, quality: pd.DataFrame, title: str = "") -> None:
+    for flag, colour, marker, name in ((False, BLUE, "o", "typical"), (True, RED, "^", "outlying")):
+        group = quality[quality["outlier"] == flag]
+        ax.plot(
+            group["median"],
+            group["correlation"],
+            marker,
+            color=colour,
+            markersize=4,
+            alpha=0.7,
+            label=f"{name}, n = {len(group)}",
+        )
+    ax.set(
+        xlabel="Median expression (log2)", ylabel="Correlation with the median profile", title=title
+    )
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2)
+    keep_numbers(ax, quality[["median", "correlation"]].reset_index(names="series"))

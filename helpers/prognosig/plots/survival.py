@@ -51,7 +51,8 @@ def kaplan_meier(
     _table_row(ax, 0, "At risk", {}, "black")
     summary = (
         f"Cox HR {comparison.hazard_ratio:.2f}\nLog-rank {format_p(comparison.log_rank_p)}\n"
-        f"Difference at {comparison.horizon:g} {unit.lower()}: {comparison.survival_difference:.0%}"
+        f"Difference at {comparison.horizon:g} {unit.lower()[:12]}: "
+        f"{comparison.survival_difference:.0%}"
     )
     # The strip below zero holds the text, which no curve can then cross.
     ax.text(0.015, 0.015, wrap(summary, 62), size=8, va="bottom", transform=ax.transAxes)

@@ -132,6 +132,27 @@ def numbers_of(canvas: Figure) -> pd.DataFrame:
     return numbers[["panel", *numbers.columns.drop("panel")]]
 
 
+def headline_numbers(numbers: pd.DataFrame, figure_name: str) -> list[dict[str, Any]]:
+    """A figure's single estimates and AUCs, without its curves: what a sweep compares."""
+    table = numbers.reindex(
+        columns=["panel", "series", "level", "value", "auc", "low", "high", "setting"]
+    )
+    table["value"] = table["value"].fillna(table["auc"])
+    table = (
+        table[table["level"].isna() & table["setting"].isna()]
+        .dropna(subset=["value", "low"])
+        .drop_duplicates(["panel", "series"])
+    )
+    names = (
+        figure_name
+        + " "
+        + table["panel"]
+        + ": "
+        + table["series"].astype(str).str.replace("\n", " ")
+    )
+    return table[["value", "low", "high"]].assign(result=names).to_dict("records")
+
+
 def add_footer(canvas: Figure, text: str, simulated: bool) -> None:
     stamp = "SIMULATED DATA, not patients. " if simulated else ""
     colour = RED if simulated else GREY

@@ -3,7 +3,9 @@
 Cheng et al. 2007, BMC Bioinformatics 8:452, in the form that the same laboratory's `base5` has.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,8 +18,12 @@ from prognosig.expression.checks import (
     require_alike,
     require_log_scale,
     require_reference_size,
+    select_genes,
 )
-from prognosig.random_bits import below
+from prognosig.parallel import in_threads
+from prognosig.random_bits import shuffle
+
+VALUES_PER_BLOCK = 2**18
 
 
 @dataclass(frozen=True)
@@ -43,31 +49,58 @@ class BaseReference:
         require_log_scale(reference)
         require_reference_size(reference, "BASE")
         weights = _checked_weights(weights, reference.columns)
-        values = np.ascontiguousarray(reference.to_numpy())
-        quantiles = _column_medians(np.sort(values, axis=1))
-        relative = _to_quantiles(values, quantiles, reference.columns.get_indexer(weights.index))
-        medians = _column_medians(relative)
+        values, kept = reference.to_numpy(), reference.columns.get_indexer(weights.index)
+        # One matrix is reused for every step, so that a large cohort is held only twice.
+        work = np.empty(values.shape)
+        _fill_rows(work, lambda rows: np.sort(values[rows], axis=1))
+        quantiles = column_medians(work)
+        relative = work[:, : len(kept)]
+        _fill_rows(relative, lambda rows: _to_quantiles(values[rows], quantiles, kept))
+        medians = column_medians(relative)
         relative -= medians
         null_means = np.ones((weights.shape[1], 2))
         if n_permutations:
-            sizes = np.abs(np.sort(relative, axis=1)[:, ::-1])
-            seed = np.random.default_rng(random_state).integers(2**63, dtype=np.uint64)
-            null_means = _null_means(sizes, _profiles(weights), n_permutations, seed)
-        fitted = cls(reference.columns, quantiles, medians, weights, null_means)
-        return fitted, fitted._score_relative(relative, reference.index)
+            rng = np.random.default_rng(random_state)
+            drawn, draws = np.unique(
+                rng.integers(len(values), size=n_permutations), return_counts=True
+            )
+            seeds, profiles = (
+                rng.integers(2**63, size=len(drawn), dtype=np.uint64),
+                _profiles(weights),
+            )
 
-    def relative(self, expression: pd.DataFrame) -> np.ndarray:
+            def null_sums(rows: slice) -> np.ndarray:
+                sizes = np.abs(np.sort(relative[drawn[rows]], axis=1)[:, ::-1])
+                return _null_sums(sizes, profiles, draws[rows], seeds[rows])
+
+            null_means = (
+                np.sum(in_threads(null_sums, _blocks(len(drawn), len(kept) * 4)), axis=0)
+                / n_permutations
+            )
+        fitted = cls(reference.columns, quantiles, medians, weights, null_means)
+        return fitted, fitted._score_rows(relative.__getitem__, reference.index)
+
+    def relative(self, values: np.ndarray) -> np.ndarray:
         """The weighted genes, quantile-normalised and less the reference's medians."""
-        values = np.ascontiguousarray(select_genes(expression, self.genes).to_numpy())
-        kept = self.genes.get_indexer(self.weights.index)
-        return _to_quantiles(values, self.quantiles, kept) - self.medians
+        return _to_quantiles(values, self.quantiles, self._kept) - self.medians
 
     def score(self, expression: pd.DataFrame) -> pd.DataFrame:
-        return self._score_relative(self.relative(expression), expression.index)
+        values = select_genes(expression, self.genes).to_numpy()
+        return self._score_rows(lambda rows: self.relative(values[rows]), expression.index)
 
-    def _score_relative(self, relative: np.ndarray, samples: pd.Index) -> pd.DataFrame:
-        order = np.argsort(-relative, axis=1)
-        raw = _deviations(relative, order, _profiles(self.weights))
+    @cached_property
+    def _kept(self) -> np.ndarray:
+        return self.genes.get_indexer(self.weights.index)
+
+    def _score_rows(
+        self, relative_rows: Callable[[slice], np.ndarray], samples: pd.Index
+    ) -> pd.DataFrame:
+        def deviations(rows: slice) -> np.ndarray:
+            relative = np.ascontiguousarray(relative_rows(rows))
+            return _deviations(relative, np.argsort(-relative, axis=1), profiles)
+
+        profiles = _profiles(self.weights)
+        raw = np.vstack(in_threads(deviations, _blocks(len(samples), len(self.genes))))
         null = np.where(raw > 0, self.null_means[:, 0], self.null_means[:, 1])
         scores = np.divide(raw, null, out=np.zeros_like(raw), where=null > 0)
         return pd.DataFrame(scores, samples, self.weights.columns)
@@ -104,16 +137,6 @@ def base_scores(
     return fitted.score(expression)
 
 
-def select_genes(expression: pd.DataFrame, genes: pd.Index) -> pd.DataFrame:
-    absent = genes.difference(expression.columns)
-    if len(absent):
-        raise InputError(
-            f"The samples lack {len(absent):,} of the reference's genes ({examples(absent)}). "
-            "Pass reference=, a cohort with the samples' genes; a whole cohort can be its own."
-        )
-    return complete_matrix(expression[genes])
-
-
 def _checked_weights(weights: pd.DataFrame, measured: pd.Index) -> pd.DataFrame:
     for what, genes in (("expression", measured), ("weights", weights.index)):
         if not genes.is_unique:
@@ -138,15 +161,27 @@ def _profiles(weights: pd.DataFrame) -> np.ndarray:
     return np.ascontiguousarray(weights.to_numpy().T)
 
 
-def _column_medians(values: np.ndarray) -> np.ndarray:
-    # A vectorised sort is several times faster than np.median's partition.
-    ordered, n = np.sort(values.T.copy(), axis=1), len(values)
-    return (ordered[:, (n - 1) // 2] + ordered[:, n // 2]) / 2
+def _blocks(n: int, width: int) -> list[slice]:
+    step = max(VALUES_PER_BLOCK // width, 1)
+    return [slice(start, start + step) for start in range(0, n, step)]
+
+
+def _fill_rows(target: np.ndarray, rows_of: Callable[[slice], np.ndarray]) -> None:
+    in_threads(lambda rows: np.copyto(target[rows], rows_of(rows)), _blocks(*target.shape))
+
+
+def column_medians(values: np.ndarray) -> np.ndarray:
+    def medians(columns: slice) -> np.ndarray:
+        # A vectorised sort is several times faster than np.median's partition.
+        ordered = np.sort(values[:, columns].T.copy(), axis=1)
+        return (ordered[:, (len(values) - 1) // 2] + ordered[:, len(values) // 2]) / 2
+
+    return np.concatenate(in_threads(medians, _blocks(values.shape[1], len(values))))
 
 
 def _to_quantiles(values: np.ndarray, quantiles: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    normalised = _replace_by_rank(values, np.argsort(values, axis=1), quantiles)
-    return np.ascontiguousarray(normalised[:, kept])
+    values = np.ascontiguousarray(values)
+    return _replace_by_rank(values, np.argsort(values, axis=1), quantiles).take(kept, axis=1)
 
 
 @njit(cache=True, nogil=True)
@@ -200,22 +235,21 @@ def _deviations(relative: np.ndarray, order: np.ndarray, profiles: np.ndarray) -
 
 
 @njit(cache=True, nogil=True)
-def _null_means(
-    sizes: np.ndarray, profiles: np.ndarray, draws: int, state: np.uint64
+def _null_sums(
+    sizes: np.ndarray, profiles: np.ndarray, draws: np.ndarray, seeds: np.ndarray
 ) -> np.ndarray:
-    """Mean lead and lag when a random sample's sorted values meet shuffled weights."""
-    shuffled = profiles.copy()
+    """Summed lead and lag when each sample's sorted values meet shuffled weights `draws` times."""
+    shuffled = np.empty(profiles.shape[1])
     order = np.arange(profiles.shape[1]).astype(np.uint32)
     sums = np.zeros((len(profiles), 2))
-    for _ in range(draws):
-        for last in range(len(order) - 1, 0, -1):
-            state, other = below(state, last + 1)
-            order[last], order[other] = order[other], order[last]
-        state, sample = below(state, len(sizes))
-        for profile in range(len(profiles)):
-            for gene in range(len(order)):
-                shuffled[profile, gene] = profiles[profile, order[gene]]
-            lead, lag = _walk(sizes[sample], shuffled[profile])
-            sums[profile, 0] += lead
-            sums[profile, 1] += lag
-    return sums / draws
+    for sample in range(len(sizes)):
+        state = seeds[sample]
+        for _ in range(draws[sample]):
+            state = shuffle(order, state)
+            for profile in range(len(profiles)):
+                for gene in range(len(order)):
+                    shuffled[gene] = profiles[profile, order[gene]]
+                lead, lag = _walk(sizes[sample], shuffled)
+                sums[profile, 0] += lead
+                sums[profile, 1] += lag
+    return sums

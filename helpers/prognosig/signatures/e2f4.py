@@ -1,19 +1,19 @@
 """The E2F4 score: BASE on the transcription factor's target genes."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
 
 import pandas as pd
 
 from prognosig.expression.checks import as_matrix
-from prognosig.expression.genes import GeneResolver, hgnc_resolver
-from prognosig.signatures.base import base_scores
+from prognosig.expression.genes import GeneResolver, collapse, hgnc_resolver
+from prognosig.expression.scale import complete_from, fill_gaps
+from prognosig.signatures.base import BaseReference, column_medians
 from prognosig.signatures.matching import gene_table
 from prognosig.sources.cache import cached
 from prognosig.sources.formats import read_gmt
 from prognosig.sources.registry import fetch
 
-STAND_IN = "ENCODE stand-in targets"
 ENCODE_EXPERIMENTS = ("E2F4_K562", "E2F4_GM12878", "E2F4_HELAS3")
 
 
@@ -29,16 +29,33 @@ def _encode_targets() -> pd.DataFrame:
     return gene_table(shared, hgnc_resolver()).assign(aliases=shared)
 
 
-def e2f4(
-    expression: pd.DataFrame, reference: pd.DataFrame | None, table: pd.DataFrame, **options: Any
-) -> pd.Series:
+@dataclass(frozen=True)
+class E2F4Reference:
     """Every measured gene is background. Gaps take the reference's median: no evidence."""
-    expression = as_matrix(expression)
-    cohort = (expression if reference is None else as_matrix(reference)).dropna(axis=1, how="all")
-    expression = expression.loc[:, expression.columns.isin(cohort.columns)]
-    if cohort.isna().to_numpy().any() or expression.isna().to_numpy().any():
-        cohort, expression = cohort.fillna(cohort.median()), expression.fillna(cohort.median())
-    is_target = [gene is not None for gene in GeneResolver(table).resolve(cohort.columns)]
-    weights = pd.DataFrame({"e2f4": is_target}, cohort.columns, dtype=float)
-    frozen = None if reference is None else cohort
-    return base_scores(expression, weights, reference=frozen, **options)["e2f4"]
+
+    table: pd.DataFrame
+    centre: pd.Series
+    base: BaseReference
+
+    @classmethod
+    def fit(
+        cls,
+        reference: pd.DataFrame,
+        table: pd.DataFrame,
+        n_permutations: int = 1000,
+        random_state: int | None = 0,
+    ) -> tuple["E2F4Reference", pd.Series]:
+        """The frozen reference, and its own samples' scores."""
+        cohort = as_matrix(reference)
+        cohort = fill_gaps(collapse(cohort, [str(gene) for gene in cohort.columns], "highest"))
+        is_target = [gene is not None for gene in GeneResolver(table).resolve(cohort.columns)]
+        weights = pd.DataFrame({"e2f4": is_target}, cohort.columns, dtype=float)
+        base, scores = BaseReference.fit(cohort, weights, n_permutations, random_state)
+        return cls(
+            table, pd.Series(column_medians(cohort.to_numpy()), cohort.columns), base
+        ), scores["e2f4"]
+
+    def score(self, expression: pd.DataFrame) -> pd.Series:
+        samples = as_matrix(expression)
+        samples = collapse(samples, [str(gene) for gene in samples.columns], "highest")
+        return self.base.score(complete_from(samples, self.centre))["e2f4"]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
-from prognosig.expression.checks import complete_matrix
+from prognosig.expression.checks import as_matrix
 from prognosig.expression.genes import GeneResolver
+from prognosig.parallel import in_threads
 from prognosig.signatures.matching import Coverage
 from prognosig.sources.cache import cached
 from prognosig.sources.formats import read_gmt, text_table
@@ -52,7 +52,7 @@ def estimate_scores(
     table = sets.background
     if resolver:
         table = table.assign(aliases=[symbol or "" for symbol in resolver.resolve(table["entrez"])])
-    ranked = GeneResolver(table).to_genes(expression).sort_index(axis=1)
+    ranked = GeneResolver(table).to_genes(expression, "highest")
     wanted = pd.Index(dict.fromkeys(gene for genes in sets.sets.values() for gene in genes))
     coverage = Coverage.of(wanted, ranked.columns)
     coverage.require("ESTIMATE", 0 if allow_partial else SMALLEST_COVERAGE, 10, expression.columns)
@@ -61,11 +61,15 @@ def estimate_scores(
         "ESTIMATE's background", 0 if allow_partial else SMALLEST_COVERAGE, 20, expression.columns
     )
 
-    values = complete_matrix(ranked).to_numpy()
+    values = as_matrix(ranked).to_numpy()
     members = np.array([ranked.columns.isin(genes) for genes in sets.sets.values()])
+    by_symbol = ranked.columns.argsort()  # ties are walked in this order, as in R
     blocks = np.split(values, range(SAMPLES_PER_BLOCK, len(values), SAMPLES_PER_BLOCK))
+    parts = in_threads(
+        lambda block: _enrichment(block[:, by_symbol], members[:, by_symbol]), blocks
+    )
     scores = pd.DataFrame(
-        np.vstack([_enrichment(block, members) for block in blocks]),
+        np.vstack(parts),
         expression.index,
         list(sets.sets),
     )
@@ -78,9 +82,18 @@ def estimate_scores(
 
 
 def _enrichment(values: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """The walk's sum in closed form: a gene counts once for every step from its own to the last."""
-    n = values.shape[1]
-    steps_left = n + 1 - rankdata(-values, "ordinal", axis=1)
-    weights = rankdata(values, axis=1) ** 0.25
-    hits = (weights * steps_left) @ members.T / (weights @ members.T)
-    return hits - steps_left @ ~members.T / (n - members.sum(axis=1))
+    """The walk's sum in closed form: a gene counts once for every step from its own to the last.
+
+    A sample is ranked over the genes that it has.
+    """
+    measured, frame = ~np.isnan(values), pd.DataFrame(values)
+    steps_left = np.nan_to_num(
+        measured.sum(axis=1, keepdims=True)
+        + 1
+        - frame.rank(axis=1, method="first", ascending=False).to_numpy()
+    )
+    weights = np.nan_to_num(frame.rank(axis=1).to_numpy()) ** 0.25
+    others = (~members.T).astype(float)
+    return (weights * steps_left) @ members.T / (weights @ members.T) - steps_left @ others / (
+        measured @ others
+    )

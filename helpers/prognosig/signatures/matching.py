@@ -109,7 +109,7 @@ class Match:
                 f"The samples lack {examples(absent)}, which the reference has. "
                 "Drop those genes from the reference, or measure them."
             )
-        if self.rule != "average" and len(set(names)) < len(names):
+        if self.rule not in ("average", "highest") and len(set(names)) < len(names):
             raise CoverageError(
                 "The samples have several columns for a gene, and not the reference's. "
                 "Collapse both to one column per gene."

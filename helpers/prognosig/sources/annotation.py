@@ -5,6 +5,7 @@ import pandas as pd
 from prognosig.sources.cache import cached
 from prognosig.sources.formats import r_objects
 from prognosig.sources.registry import fetch
+from prognosig.sources.soft import read_platform
 
 
 @cached
@@ -16,7 +17,10 @@ def hgnc_genes() -> pd.DataFrame:
     genes = {
         "symbol": table["Approved.symbol"],
         "entrez": entrez.astype("string"),
-        "ensembl": table["Ensembl.ID.supplied.by.Ensembl."],
+        "ensembl": table["Ensembl.ID.supplied.by.Ensembl."] + " " + table["Ensembl.gene.ID"],
+        "refseq": (table["RefSeq.IDs"] + " " + table["RefSeq.supplied.by.NCBI."]).str.replace(
+            ",", ""
+        ),
         "aliases": table["Previous.symbols"].str.replace(",", ""),
         "synonyms": table["Synonyms"].str.replace(",", ""),
     }
@@ -26,11 +30,7 @@ def hgnc_genes() -> pd.DataFrame:
 @cached
 def u133a_probes() -> pd.Series:
     """Entrez ID by probe. Probes that match several genes, or none, are left out."""
-    import GEOparse
-
-    GEOparse.set_verbosity("ERROR")
-    platform = GEOparse.get_GEO(filepath=str(fetch("gpl96")), geotype="GPL", silent=True)
-    entrez = platform.table.set_index("ID")["ENTREZ_GENE_ID"].dropna().astype(str)
+    entrez = read_platform(fetch("gpl96"))["ENTREZ_GENE_ID"].dropna()
     return entrez[entrez.str.isdigit()]
 
 

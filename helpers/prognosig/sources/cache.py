@@ -6,8 +6,6 @@ from functools import cache, wraps
 from importlib.metadata import version
 from typing import ParamSpec, TypeVar
 
-from joblib import Memory
-
 from prognosig.sources.locations import PACKAGE, REGISTRY, cache_folder
 
 # A folder imports only from those before it, so later folders cannot change its results.
@@ -48,6 +46,8 @@ def cached(step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
     @wraps(step)
     def from_cache(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        from joblib import Memory
+
         memory = Memory(cache_folder() / "steps" / code_fingerprint(layer), verbose=0)
         return memory.cache(step)(*args, **kwargs)
 

@@ -1,6 +1,7 @@
 """One download: verified before it takes its place, and retried when trying again can help."""
 
 import hashlib
+import os
 import sys
 import time
 import warnings
@@ -35,6 +36,8 @@ def download(url: str, target: Path, verify: Callable[[Path], None]) -> None:
     A busy server, a cut transfer and a damaged file are retried. With no connection at all, we give
     up at once. Proxies are taken from the usual environment variables.
     """
+    if os.environ.get("PROGNOSIG_OFFLINE"):
+        raise SourceUnavailable("it is not in the cache, and PROGNOSIG_OFFLINE is set")
     import requests
 
     for pause in (*PAUSES, None):

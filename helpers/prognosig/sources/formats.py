@@ -8,6 +8,7 @@ import pandas as pd
 
 from prognosig.errors import InputError
 from prognosig.sources.registry import fetch
+from prognosig.sources.streams import open_bytes
 
 
 def r_objects(source: str) -> dict[str, Any]:
@@ -35,10 +36,25 @@ def text_table(source: str, **options: Any) -> pd.DataFrame:
     return pd.read_csv(path, sep="," if path.suffix == ".csv" else "\t", dtype=str, **options)
 
 
+def read_yaml(path: Path) -> dict[str, Any]:
+    import yaml
+
+    try:
+        with open_bytes(path) as stream:
+            content = yaml.safe_load(stream)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold `name: value` lines.")
+    return content
+
+
 def read_gmt(path: Path) -> dict[str, list[str]]:
     """Gene sets by name. A GMT line is a name, a description and genes, separated by tabs."""
     gene_sets: dict[str, list[str]] = {}
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
+    with open_bytes(path) as stream:
+        lines = stream.read(2**28).decode("utf-8-sig").splitlines()
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         name, *cells = (cell.strip() for cell in line.split("\t"))

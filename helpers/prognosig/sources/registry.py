@@ -1,4 +1,4 @@
-"""The source registry: each outside file is found by name and trusted only by its hash."""
+"""The source registry: outside files are found by name, and verified before they are used."""
 
 import os
 import shutil
@@ -7,52 +7,111 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from prognosig.errors import SourceUnavailable, require_known
-from prognosig.sources.atomic import replacing
+from prognosig.errors import InputError, SourceUnavailable, require_known
+from prognosig.sources.atomic import replacing, write_file
 from prognosig.sources.download import DamagedFile, download, sha256_of
 from prognosig.sources.locations import REGISTRY, cache_folder
+from prognosig.sources.streams import MAX_BYTES, open_bytes
 
 
 @dataclass(frozen=True)
 class Source:
+    """A file at `path` in the cache, or in a mirror.
+
+    A `pinned` file must have its hash. GEO and cBioPortal reissue theirs, so there the hash only
+    names a known version, and a file must instead be whole and begin as `starts` says.
+    `remote` is its address below PROGNOSIG_BASE_URL: "" for `path`, None for no such address.
+    """
+
     path: str
     url: str
     sha256: str
     licence: str = ""
     citation: str = ""
+    pinned: bool = True
+    starts: bytes = b""
+    remote: str | None = ""
 
-    def is_held_by(self, file: Path) -> bool:
-        return file.is_file() and sha256_of(file) == self.sha256
-
-    def fetch(self) -> Path:
-        """The verified file: from the cache, else from the mirror, else from the network."""
-        cached = cache_folder() / "downloads" / self.path
-        if self.is_held_by(cached):
-            return cached
-        mirror = os.environ.get("PROGNOSIG_MIRROR")
-        mirrored = Path(mirror, self.path) if mirror else None
-        if mirrored and self.is_held_by(mirrored):
-            with replacing(cached) as scratch:
-                shutil.copyfile(mirrored, scratch)
-            return cached
-        try:
-            download(self.address(), cached, self.verify)
-        except SourceUnavailable as error:
-            damaged = [file for file in (cached, mirrored) if file and file.exists()]
-            raise SourceUnavailable(
-                f"Could not get {self.path} from {self.address()}: {error}. "
-                + "".join(f"The copy at {file} is damaged. " for file in damaged)
-                + f"Put the file at {cached}, or set PROGNOSIG_MIRROR to a folder that holds it."
-            ) from error
-        return cached
+    @property
+    def cached(self) -> Path:
+        return cache_folder() / "downloads" / self.path
 
     def address(self) -> str:
         base = os.environ.get("PROGNOSIG_BASE_URL")
-        return f"{base.rstrip('/')}/{self.path}" if base else self.url
+        return (
+            f"{base.rstrip('/')}/{self.remote or self.path}"
+            if base and self.url and self.remote is not None
+            else self.url
+        )
+
+    def fetch(self) -> Path:
+        """The verified file: from the cache, else from the mirror, else from the network."""
+        if self.local():
+            return self.cached
+        try:
+            if not self.url:
+                raise SourceUnavailable("it has no known address")
+            download(self.address(), self.cached, self.verify)
+        except SourceUnavailable as error:
+            origin = f" from {self.address()}" if self.url else ""
+            raise type(error)(
+                f"Could not get {self.path}{origin}: {error}. "
+                + "".join(
+                    f"The copy at {file} is damaged. "
+                    for file in [self.cached, *self._mirrored()]
+                    if file.exists()
+                )
+                + f"Put the file at {self.cached}, or set PROGNOSIG_MIRROR to a folder that "
+                "holds it."
+            ) from error
+        return self.cached
+
+    def local(self) -> bool:
+        """Is a sound copy in the cache? One is brought from the mirror if need be."""
+        if self._is_sound(self.cached):
+            return True
+        for file in filter(self._is_sound, self._mirrored()):
+            with replacing(self.cached) as scratch:
+                shutil.copyfile(file, scratch)
+            return True
+        return False
 
     def verify(self, file: Path) -> None:
-        if not self.is_held_by(file):
-            raise DamagedFile("its SHA-256 is not the registered one")
+        digest = sha256_of(file)
+        if self.pinned:
+            if digest != self.sha256:
+                raise DamagedFile("its SHA-256 is not the registered one")
+            return
+        # Unpacking a large file to check it is slow, so we note the hashes that have passed.
+        passed = cache_folder() / "verified" / f"{digest}-{self.cached.name}"
+        if not passed.exists():
+            _require_whole(file, self.starts)
+            write_file(passed, b"")
+
+    def _is_sound(self, file: Path) -> bool:
+        try:
+            if file.is_file():
+                self.verify(file)
+        except DamagedFile:
+            return False
+        return file.is_file()
+
+    def _mirrored(self) -> list[Path]:
+        mirror = os.environ.get("PROGNOSIG_MIRROR")
+        return [Path(mirror, self.path), Path(mirror, self.cached.name)] if mirror else []
+
+
+def _require_whole(file: Path, starts: bytes) -> None:
+    try:
+        with open_bytes(file) as stream:
+            head = stream.read(200).lstrip()
+            if not head or head.startswith(b"<") or not head.startswith(starts):
+                raise DamagedFile("it is a web page or an error message, not the data")
+            while stream.read(2**24):
+                if stream.tell() > MAX_BYTES:
+                    raise DamagedFile(f"it unpacks to more than {MAX_BYTES // 2**30} GB")
+    except InputError as error:
+        raise DamagedFile("it is a damaged gzip file") from error
 
 
 @cache

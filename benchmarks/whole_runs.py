@@ -1,0 +1,106 @@
+"""Time and peak memory of whole commands, from an empty cache. Linux only.
+
+    python benchmarks/whole_runs.py compact quick original large
+
+`original` is the papers' protocol on a full-size replica of GEO, served on loopback.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import psutil
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import replica
+from loopback import Server
+
+from prognosig.cohorts.user_genes import packaged_resolver
+from prognosig.sources.annotation import hgnc_genes
+from prognosig.sources.locations import cache_folder
+from prognosig.sources.registry import sources
+
+
+def measure(name, folder, arguments, **environment):
+    """Memory is the sum over the command and all its kernels."""
+    for source in sources().values():
+        source.fetch()
+    places = {
+        "PROGNOSIG_CACHE": str(folder / "cache"),
+        "PROGNOSIG_MIRROR": str(cache_folder() / "downloads"),
+    }
+    command = [Path(sys.executable).with_name("prognosig"), *arguments]
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen(
+        command, env=os.environ | places | environment, stdout=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                peak = max(
+                    peak,
+                    sum(
+                        one.memory_info().rss
+                        for one in [process, *process.children(recursive=True)]
+                    ),
+                )
+            time.sleep(0.2)
+    print(
+        f"| {name} | {time.perf_counter() - start:.0f} s | {peak / 1e9:.1f} GB | exit status "
+        f"{process.returncode} |",
+        flush=True,
+    )
+
+
+def compact(folder):
+    measure(
+        "reproduce, compact", folder, ["reproduce", "--data", "compact", "--output", folder / "run"]
+    )
+
+
+def quick(folder):
+    measure(
+        "reproduce, compact, quick",
+        folder,
+        ["reproduce", "--data", "compact", "--quick", "--output", folder / "run"],
+    )
+
+
+def original(folder):
+    replica.build(folder / "site", folder / "cache", replica.FULL)
+    with Server(folder / "site") as server:
+        arguments = ["reproduce", "--data", "original", "--output", folder / "run"]
+        measure("reproduce, original (replica)", folder, arguments, PROGNOSIG_BASE_URL=server.url)
+
+
+def large(folder):
+    genes = hgnc_genes().query("entrez != ''")
+    genes = genes.iloc[np.argsort(genes["entrez"].astype(int).to_numpy())]["symbol"]
+    wanted = packaged_resolver().genes["symbol"]
+    genes = pd.concat([wanted, genes]).drop_duplicates()[:20000]
+    rng = np.random.default_rng(0)
+    with (folder / "large.tsv").open("wb") as file:
+        for start in range(0, 20000, 2000):
+            block = pd.DataFrame(
+                rng.normal(8, 1, (2000, 10000)).round(4), genes[start : start + 2000]
+            ).add_prefix("S")
+            file.write(replica.tab_separated(block).split(b"\n", bool(start))[-1])
+    names = "oncotype_dx,mammaprint,e2f4,endopredict,ggi,ror_s,pam50,stromal,immune"
+    measure(
+        "score, 10,000 x 20,000 (a 1.6 GB matrix)",
+        folder,
+        ["score", folder / "large.tsv", "--signatures", names],
+    )
+
+
+if __name__ == "__main__":
+    for job in sys.argv[1:]:
+        with TemporaryDirectory() as scratch:
+            {"compact": compact, "quick": quick, "original": original, "large": large}[job](
+                Path(scratch)
+            )

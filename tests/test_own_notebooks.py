@@ -1,0 +1,145 @@
+"""The notebooks for a user's own files, on files with awkward names and planted repeats."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from running import command, debris, figure_numbers, succeed
+
+from prognosig import load_cohort
+from prognosig.cohorts.user_signatures import read_signatures
+from prognosig.compendium.cli import main
+from prognosig.compendium.runner import find_notebook
+from prognosig.expression.genes import GeneResolver
+from prognosig.signatures.panel import score_panel
+
+AWKWARD = ["=1+1", "<script>alert(1)</script>", "007"]
+
+
+def save(folder, role, name):
+    cohort = load_cohort(role, "simulated")
+    ids = [*AWKWARD, *cohort.patients[3:]] if name == "training" else cohort.patients
+    clinical = cohort.clinical.set_axis(ids).assign(
+        Outcome=np.where(cohort.clinical["response"], "Yes", "no"),
+        marker=cohort.expression["MKI67"].to_numpy(),
+    )
+    cohort.expression.set_axis(ids).T.to_csv(folder / f"{name}.csv", sep=";", decimal=",")
+    clinical[["Outcome", "age", "er", "marker"]].sample(frac=1, random_state=0).to_csv(
+        folder / f"{name}.txt", index_label="Sample ID"
+    )
+    return f"{name}.csv", f"{name}.txt"
+
+
+def test_a_response_signature_from_one_papermill_command_down_to_one_patient(tmp_path, capsys):
+    files = [
+        *save(tmp_path, "hatzis_discovery", "training"),
+        *save(tmp_path, "gse20194", "validation"),
+    ]
+    given = dict(
+        zip(
+            ["expression", "clinical", "validation_expression", "validation_clinical"],
+            files,
+            strict=True,
+        )
+    )
+    arguments = [
+        part
+        for pair in (given | {"outcome": "outcome", "output": "run", "n_nulls": 20}).items()
+        for part in ("-p", *pair)
+    ]
+    result = command(
+        "papermill",
+        find_notebook("43"),
+        "out.ipynb",
+        *arguments,
+        "-y",
+        "covariates: [age, er]",
+        cwd=tmp_path,
+    )
+    assert result.returncode == 0, result.stderr
+    assert debris(tmp_path / "out.ipynb") == []
+    patients = pd.read_csv(
+        tmp_path / "run/tables/43_your_response-patients.csv", dtype={"sample": str}
+    )
+    assert patients["set"].value_counts().to_dict() == {"training": 300, "validation": 120}
+    assert patients["sample"][:3].to_list() == ["'=1+1", *AWKWARD[1:]]
+    areas = (
+        figure_numbers(tmp_path / "run", "43_your_response")
+        .query("panel == 'A'")
+        .set_index("series")
+    )
+    assert areas.loc["validation: the signature", "low"] > 0.6
+    assert (
+        areas.loc[["validation: clinical only", "validation: random signatures"], ["low", "high"]]
+        .notna()
+        .all(axis=None)
+    )
+
+    pd.read_csv(tmp_path / "training.csv", sep=";").iloc[:, [0, 3]].to_csv(
+        tmp_path / "one.csv", index=False
+    )
+    printed = []
+    for file in ("training.csv", "one.csv"):
+        assert (
+            main(
+                [
+                    "apply",
+                    str(tmp_path / "run/models/43_your_response.prognosig"),
+                    str(tmp_path / file),
+                ]
+            )
+            == 0
+        )
+        printed.append(pd.read_csv(io.StringIO(capsys.readouterr().out), dtype=str, index_col=0))
+    assert printed[1].equals(printed[0].loc[["007"]])
+
+
+def test_names_stay_text_in_every_table_and_page(tmp_path):
+    expression, _ = save(tmp_path, "hess", "training")
+    succeed("run", "41", "-p", "expression", expression, "--output", "run", cwd=tmp_path)
+    pages = "".join(page.read_text() for page in tmp_path.glob("run/report/*.html"))
+    assert "&lt;script&gt;alert(1)" in pages
+    assert "<script" not in pages
+    tables = [path.read_text() for path in tmp_path.glob("run/*/*.csv")]
+    assert (
+        sum(table.count("=1+1") for table in tables)
+        == sum(table.count("'=1+1") for table in tables)
+        > 2
+    )
+
+
+def test_a_biomarker_with_a_two_class_outcome(tmp_path):
+    _, table = save(tmp_path, "hatzis_discovery", "training")
+    given = {"table": table, "biomarker": "marker", "outcome": "outcome", "covariates": "[age, er]"}
+    succeed(
+        "run",
+        "42",
+        "--quick",
+        *(part for pair in given.items() for part in ("-p", *pair)),
+        "--output",
+        "run",
+        cwd=tmp_path,
+    )
+    areas = (
+        figure_numbers(tmp_path / "run", "42_your_applicability")
+        .query("panel == 'A'")
+        .set_index("series")["value"]
+    )
+    assert areas["biomarker alone"] > 0.65
+    assert areas["shuffled biomarker"] == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_users_gmt_and_weighted_table_join_the_panel(tmp_path, expression):
+    (tmp_path / "own.gmt").write_text("mine\tna\tesr1\tPGR\tABSENT\n")
+    (tmp_path / "weights.csv").write_text("Gene;Weight\nESR1;1,5\nPGR;-0,5\n")
+    resolver = GeneResolver(pd.DataFrame({"symbol": expression.columns}))
+    entries = [
+        entry
+        for name in ("own.gmt", "weights.csv")
+        for entry in read_signatures(tmp_path / name, resolver)
+    ]
+    scores, table = score_panel(entries, expression, expression[[]])
+    assert np.allclose(scores["mine"], expression[["ESR1", "PGR"]].mean(axis=1))
+    assert np.allclose(scores["weights"], 0.75 * expression["ESR1"] - 0.25 * expression["PGR"])
+    assert table["coverage"].to_list() == ["2 of 3 genes", "2 of 2 genes"]

@@ -1,0 +1,109 @@
+import json
+import pickle
+import zipfile
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from saved_models import EXPRESSION, FOLDER, PATIENTS, Y, fitted, predictions
+from sklearn.neighbors import KNeighborsClassifier
+
+from prognosig import InputError, ResponseApplicability, load_model, save_model
+
+
+@pytest.fixture(scope="module")
+def models():
+    return fitted()
+
+
+def test_a_saved_model_gives_a_lone_sample_the_result_it_had_in_the_batch(models, tmp_path):
+    for name, model in models.items():
+        save_model(model, tmp_path / name)
+        loaded = load_model(tmp_path / name)
+        assert_allclose(predictions(loaded), predictions(model), atol=1e-12, err_msg=name)
+        assert_allclose(
+            predictions(loaded, slice(7, 8)), predictions(model)[7:8], atol=1e-12, err_msg=name
+        )
+        save_model(loaded, tmp_path / name)
+        assert_allclose(predictions(load_model(tmp_path / name)), predictions(model), atol=1e-12)
+
+
+def test_the_files_of_every_format_still_open_with_their_results():
+    files = sorted(FOLDER.glob("*/*.prognosig"))
+    assert len(files) >= 7
+    for file in files:
+        expected = json.loads(file.with_name("expected.json").read_text())[file.stem]
+        assert_allclose(
+            predictions(load_model(file), slice(5)), expected, atol=1e-9, err_msg=str(file)
+        )
+
+
+def test_only_the_neighbours_keep_patients_ids(models, tmp_path):
+    for name, model in models.items():
+        save_model(model, tmp_path / name)
+        with zipfile.ZipFile(tmp_path / name) as archive:
+            assert (b'"S01"' in archive.read("model.json")) == (name == "neighbours")
+
+
+@pytest.mark.parametrize("name", ["scores", "signature", "neighbours"])
+def test_a_sample_on_another_scale_or_platform_is_refused(models, name, rng):
+    apply = getattr(models[name], "transform", None) or models[name].decision_function
+    sample = EXPRESSION.head(1)
+    for other in (sample - 8, sample + rng.normal(0, 6, sample.shape), 2**sample):
+        with pytest.raises(InputError, match=r"looks unlike|unlogged"):
+            apply(other)
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("a pickle was opened",)
+
+
+def rewritten(model, path, change):
+    save_model(model, path)
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, change(name, content))
+    return path
+
+
+def test_a_pickle_is_never_opened(models, tmp_path):
+    (tmp_path / "model").write_bytes(pickle.dumps(Trap()))
+    np.save(tmp_path / "trap.npy", np.array([Trap()]))
+    trap = (tmp_path / "trap.npy").read_bytes()
+    inside = rewritten(
+        models["forest"],
+        tmp_path / "inside",
+        lambda name, content: trap if name == "0.npy" else content,
+    )
+    for path in (tmp_path / "model", inside):
+        with pytest.raises(InputError, match="not a whole prognosig model"):
+            load_model(path)
+
+
+def test_damaged_trees_and_later_formats_are_refused(models, tmp_path):
+    def fewer_predictors(name, content):
+        return content.replace(b'"n_features_in_": 3', b'"n_features_in_": 1')
+
+    with pytest.raises(InputError, match="trees are damaged"):
+        load_model(rewritten(models["forest"], tmp_path / "a", fewer_predictors))
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
+        load_model(
+            rewritten(
+                models["forest"],
+                tmp_path / "b",
+                lambda _, content: content.replace(b'{"format": 1', b'{"format": 99'),
+            )
+        )
+
+
+def test_a_model_that_cannot_be_saved_says_so_and_keeps_the_old_file(tmp_path):
+    (tmp_path / "model").write_text("old")
+    model = ResponseApplicability(predictability_model=KNeighborsClassifier(), random_state=0).fit(
+        PATIENTS, Y
+    )
+    with pytest.raises(InputError, match="KNeighborsClassifier cannot be saved"):
+        save_model(model, tmp_path / "model")
+    assert (tmp_path / "model").read_text() == "old"

@@ -1,0 +1,286 @@
+"""Files as users save them give the clean file's result, or a message that names the cause."""
+
+import gzip
+import io
+import tracemalloc
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+import replica
+from numpy.testing import assert_allclose
+
+from prognosig import InputError, read_cohort, score
+from prognosig.cohorts.user_files import read_clinical
+from prognosig.cohorts.user_outcomes import binary, with_outcome
+from prognosig.compendium.cli import main
+from prognosig.sources import matrix_text
+from prognosig.sources.annotation import hgnc_genes, u133a_probes
+
+NAMES = ["oncotype_dx", "mammaprint", "ggi", "pam50"]
+CLINICAL = pd.DataFrame(
+    {"age": [50.5, 61.25, np.nan], "response": ["pCR", "RD", "RD"]},
+    pd.Index(["007", "08", "S3"], name="sample"),
+)
+
+
+@pytest.fixture
+def genes(expression):
+    return expression.rename(index={"S01": "007", "S02": "08", "S03": "S3"}).T.rename_axis("gene")
+
+
+def save(tmp_path, content, name="data.csv"):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return tmp_path / name
+
+
+def binary_file(writer, **options):
+    out = io.BytesIO()
+    writer(out, **options)
+    return out.getvalue()
+
+
+TEXT_FORMS = {
+    "clean": lambda t: t.to_csv(),
+    "tabs": lambda t: t.to_csv(sep="\t"),
+    "spaces as separators": lambda t: t.to_csv(sep=" ", na_rep="NA"),
+    "semicolons and decimal commas": lambda t: t.to_csv(sep=";", decimal=","),
+    "quoted decimal commas": lambda t: t.to_csv(decimal=","),
+    "everything quoted": lambda t: t.to_csv(quoting=1),
+    "BOM": lambda t: t.to_csv().encode("utf-8-sig"),
+    "Windows line ends": lambda t: t.to_csv(lineterminator="\r\n"),
+    "old Mac line ends": lambda t: t.to_csv(lineterminator="\r"),
+    "title rows": lambda t: "Table 1, our cohort\nExported 2026\n\n" + t.to_csv(),
+    "padded title": lambda t: "Table 1" + "," * t.shape[1] + "\n" + t.to_csv(),
+    "comment lines": lambda t: "# made by a script\n# version 2\n" + t.to_csv(sep="\t"),
+    "blank rows": lambda t: t.to_csv().replace("\n", "\n\n" + "," * t.shape[1] + "\n  \n", 2),
+    "stray spaces": lambda t: t.to_csv(na_rep="NA").replace(",", " , "),
+    "trailing separators": lambda t: t.to_csv().replace("\n", ",,\n"),
+    "R's short header": lambda t: t.to_csv(sep="\t", index_label=False),
+    "empty corner": lambda t: t.rename_axis(None).to_csv(),
+    "gzip": lambda t: gzip.compress(t.to_csv().encode()),
+    "xlsx": lambda t: binary_file(t.to_excel),
+    "xlsx with a title": lambda t: binary_file(t.to_excel, startrow=2, startcol=1),
+    "Parquet": lambda t: binary_file(t.to_parquet),
+}
+
+
+@pytest.mark.parametrize("form", TEXT_FORMS)
+@pytest.mark.parametrize("transposed", [False, True])
+def test_expression_in_any_form(tmp_path, genes, form, transposed):
+    clean = read_cohort(save(tmp_path, genes.to_csv(), "clean.csv")).expression
+    assert_allclose(clean, genes.T)
+    assert clean.index[0] == "007"
+    table = genes.T.rename_axis("sample").rename_axis(columns=None) if transposed else genes
+    pd.testing.assert_frame_equal(
+        read_cohort(save(tmp_path, TEXT_FORMS[form](table))).expression, clean
+    )
+
+
+@pytest.mark.parametrize("form", TEXT_FORMS)
+def test_clinical_in_any_form_is_matched_by_id(tmp_path, genes, form):
+    cohort = read_cohort(
+        save(tmp_path, genes.to_csv()), save(tmp_path, TEXT_FORMS[form](CLINICAL[::-1]), "clinical")
+    )
+    pd.testing.assert_frame_equal(cohort.clinical.head(3), CLINICAL.rename_axis(None))
+    assert "37 sample(s) have no clinical row: S04" in cohort.notes[-1]
+
+
+def test_gct_and_series_matrix(tmp_path, genes):
+    gct = f"#1.2\n{len(genes)}\t40\n" + genes.assign(Description="na")[
+        ["Description", *genes]
+    ].to_csv(sep="\t", index_label="Name")
+    for content in (gct, replica.series_matrix(genes, [])):
+        assert_allclose(read_cohort(save(tmp_path, content)).expression, genes.T)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text.encode("utf-16"), "UTF-16"),
+        (lambda text: text.encode("utf-16-le"), "UTF-16"),
+        (lambda text: text.replace("S05", "Sé").encode("cp1252"), "code page"),
+        (
+            lambda text: text.replace("9.3697", "high"),
+            "line 2, column '007': 'high' is not a number",
+        ),
+        (lambda text: text.replace("9.3697,", ""), "line 2: 40 cell"),
+        (lambda text: text.replace("9.3697", "999"), "999 for .*too large"),
+        (lambda text: text.replace("S05", "S04"), "S04 is there twice"),
+        (lambda text: text.split("\n", 1)[1], "header holds values"),
+        (lambda text: "", "no table"),
+        (lambda text: gzip.compress(text.encode())[:-20], "damaged gzip"),
+    ],
+)
+def test_what_cannot_be_read_is_named(tmp_path, genes, change, message):
+    with pytest.raises(InputError, match=rf"data\.csv.*{message}"):
+        read_cohort(save(tmp_path, change(genes.to_csv())))
+
+
+def test_thousands_separators_are_never_read_as_decimals(tmp_path):
+    with pytest.raises(InputError, match="thousands"):
+        read_clinical(save(tmp_path, "id;days\na;1,234\nb;560\n"))
+
+
+def test_ids_that_lost_their_zeros_are_not_matched_by_position(tmp_path, genes):
+    with pytest.raises(InputError, match=r"no sample ID matches.*7, 8.*007"):
+        read_cohort(
+            save(tmp_path, genes.to_csv()),
+            save(tmp_path, "sample,age\n7,50\n8,60\n", "clinical.csv"),
+        )
+
+
+def same_scores(path, genes, **options):
+    pd.testing.assert_frame_equal(
+        score(read_cohort(path, **options).expression, NAMES), score(genes.T, NAMES), atol=1e-6
+    )
+
+
+def test_symbols_in_any_case_and_entrez_ids_need_no_download(
+    tmp_path, genes, genefu_input, empty_cache
+):
+    entrez = genefu_input[1].to_numpy()
+    for table in (
+        genes.rename(index=str.lower),
+        genes.set_axis(entrez),
+        genes.set_axis(entrez).T,
+        genes.assign(entrez=entrez),
+    ):
+        same_scores(save(tmp_path, table.to_csv()), genes)
+
+
+def test_versioned_ensembl_and_affymetrix_ids(tmp_path, genes, genefu_input, real_files):
+    entrez = genefu_input[1].astype(str)
+    ensembl = (
+        entrez.map(
+            hgnc_genes().drop_duplicates("entrez").set_index("entrez")["ensembl"].str.split().str[0]
+        ).fillna("ENSG0")
+        + ".12"
+    )
+    same_scores(save(tmp_path, genes.set_axis(ensembl).to_csv()), genes)
+    probes = entrez.map({gene: probe for probe, gene in u133a_probes().items()}).dropna()
+    cohort = read_cohort(save(tmp_path, genes.loc[probes.index].set_axis(probes).to_csv()))
+    assert_allclose(cohort.expression[["ESR1", "CTSV"]], genes.loc[["ESR1", "CTSL2"]].T)
+
+
+def test_a_repeated_gene_takes_each_samples_highest_value(tmp_path, genes):
+    same_scores(save(tmp_path, pd.concat([genes.loc[["ESR1"]] - 2, genes]).to_csv()), genes)
+
+
+def test_symbols_that_excel_made_dates_are_repaired_or_reported(tmp_path, genes):
+    dates = ["2-Sep", "Sep-09", datetime(2024, 3, 5), "1-Mar"]
+    cohort = read_cohort(
+        save(tmp_path, binary_file(genes.set_axis([*dates, *genes.index[4:]]).to_excel))
+    )
+    assert cohort.expression.columns[:3].to_list() == ["SEPT2", "SEPT9", "MARCH5"]
+    assert cohort.notes[-1].endswith("dropped: 1-Mar")
+
+
+def test_unlogged_intensities_tpm_and_counts_are_converted_and_said(tmp_path, genes, rng):
+    same_scores(save(tmp_path, (2**genes).to_csv()), genes)
+    counts = pd.DataFrame(
+        rng.negative_binomial(0.5, 0.002, (6000, 5)), [f"G{i}" for i in range(6000)], list("abcde")
+    ).rename_axis("gene")
+    per_million = counts / counts.sum() * 1e6
+    for table, word in ((counts, "counts"), (per_million, "TPM")):
+        cohort = read_cohort(save(tmp_path, table.to_csv()))
+        assert_allclose(cohort.expression, np.log2(per_million + 1).T)
+        assert cohort.notes[0].startswith(word)
+    with pytest.raises(InputError, match="counts or intensities"):
+        read_cohort(save(tmp_path, counts[:100].to_csv()))
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [
+        (["pCR", "RD"], ""),
+        (["PCR ", "rd"], "pCR"),
+        (["yes", "No"], ""),
+        (["TRUE", "FALSE"], "pCR"),
+        ([1.0, 0.0], ""),
+        (["1:Recurred", "0:Not Recurred"], ""),
+        (["RD", "pCR"], "RD"),
+        (["good", "poor"], "Good"),
+        ([2.0, 1.0], "2"),
+    ],
+)
+def test_outcome_spellings(labels, positive):
+    assert binary(pd.Series([*labels, None], dtype=object), positive).fillna(-1).to_list() == [
+        1,
+        0,
+        -1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [([1.0, 2.0], ""), (["good", "poor"], ""), (["pCR", "RD", "near pCR"], "pCR")],
+)
+def test_an_outcome_that_could_be_misread_is_refused(labels, positive):
+    with pytest.raises(InputError, match="needs exactly two"):
+        binary(pd.Series(labels, name="outcome"), positive)
+
+
+def test_a_stray_word_does_not_turn_numbers_into_categories(tmp_path):
+    rows = "".join(f"p{age},{age},{age % 2}\n" for age in range(50, 60))
+    cohort = read_clinical(save(tmp_path, f"id,Age,Dead\n{rows}old,>89,1\n"))
+    with pytest.raises(InputError, match="sample old has '>89'"):
+        with_outcome(cohort, "dead", covariates=["age"])
+
+
+def test_input_past_the_limit_is_refused_before_it_is_read(tmp_path, genes, monkeypatch):
+    monkeypatch.setattr(matrix_text, "MAX_VALUES", 1000)
+    monkeypatch.setattr(matrix_text, "_read_regular", pytest.fail)
+    for content in (genes.to_csv(), binary_file(genes.to_parquet)):
+        with pytest.raises(InputError, match="limit of 1,000 values"):
+            read_cohort(save(tmp_path, content))
+
+
+def test_scoring_holds_less_than_twice_the_matrix_again(genes, rng):
+    names = [*genes.index, *(f"G{i}" for i in range(9800))]
+    matrix = pd.DataFrame(rng.normal(8, 1, (1500, 10000)), columns=names)
+    options = {"e2f4": {"targets": names[:50], "n_permutations": 20}}
+    score(matrix[:20], "e2f4", options=options)
+    tracemalloc.start()
+    score(matrix, [*NAMES, "e2f4"], options=options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * matrix.to_numpy().nbytes
+
+
+def test_the_score_command_prints_csv_and_keeps_names_as_text(tmp_path, genes, capsys):
+    path = save(tmp_path, genes.rename(columns={"S04": "=1+1", "S05": "<script>"}).to_csv())
+    assert main(["score", str(path), "--signatures", "oncotype_dx,pam50"]) == 0
+    out, err = capsys.readouterr()
+    table = pd.read_csv(io.StringIO(out), dtype={"sample": str})
+    assert table.columns.to_list() == ["sample", "oncotype_dx", "pam50"]
+    assert table["sample"][:5].to_list() == ["007", "08", "S3", "'=1+1", "<script>"]
+    assert_allclose(table["oncotype_dx"], score(genes.T, "oncotype_dx")["oncotype_dx"], atol=1e-8)
+    assert "16 of 16 genes" in err
+
+
+def test_offline_a_score_that_needs_a_file_says_which_and_spares_the_others(
+    tmp_path, genes, capsys, empty_cache
+):
+    assert main(["score", str(save(tmp_path, genes.to_csv())), "--signatures", "e2f4,ggi"]) == 3
+    out, err = capsys.readouterr()
+    assert out.startswith("sample,ggi\n")
+    assert "ENCODE_TF_ChIP-seq.gmt" in err
+
+
+def test_one_patient_needs_a_reference_and_a_saved_one_gives_the_batchs_result(
+    tmp_path, genes, capsys
+):
+    cohort, patient = (
+        str(save(tmp_path, table.to_csv(), name))
+        for table, name in ((genes, "all.csv"), (genes[["007"]], "one.csv"))
+    )
+    asked, model = ["--signatures", "oncotype_dx,ror_s,pam50"], str(tmp_path / "scores.prognosig")
+    assert main(["score", patient, *asked]) == 1
+    assert "--reference" in capsys.readouterr().err
+    main(["score", cohort, *asked, "--save", model])
+    batch = capsys.readouterr().out.splitlines()[:2]
+    for arguments in (["apply", model, patient], ["score", patient, *asked, "--reference", cohort]):
+        assert main(arguments) == 0
+        assert capsys.readouterr().out.splitlines() == batch
