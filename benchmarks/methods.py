@@ -16,6 +16,7 @@ from prognosig.evaluation.concordance import overall_concordance
 from prognosig.expression.combat import combat
 from prognosig.models.gene_logistic import gene_logistic
 from prognosig.models.leave_out import leave_k_out, leave_out_splits
+from prognosig.sources import download
 from prognosig.sources.series_matrix import read_series_matrix
 
 rng = np.random.default_rng(0)
@@ -148,6 +149,11 @@ def batch_correction():
     )
 
 
+def from_cache():
+    download._hash.cache_clear()  # as in a new process, the file is hashed again
+    return load_cohort("GSE1").expression
+
+
 def series_matrix():
     probes = [f"{number}_at" for number in range(22283)]
     values = pd.DataFrame(rng.normal(8, 2, (22283, 310)).round(9), probes).add_prefix("GSM")
@@ -174,7 +180,7 @@ def series_matrix():
         )
         compare(
             "The same, from the cache",
-            lambda: load_cohort("GSE1").expression,
+            from_cache,
             {"R GEOquery": (geoquery, 50)},
             close(1e-12),
         )

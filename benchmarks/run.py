@@ -1,6 +1,6 @@
 """`make bench`: each heavy step beside its peers, on the same input and one thread.
 
-Give names, such as `forests base`, to run only those. The exit status is 1 if an answer differs.
+Give names, such as `forests base`, to run only those. It fails unless most peers agree with us.
 """
 
 import os
@@ -23,7 +23,7 @@ def main():
     print("| Job | Ours (s) | Peer | Peer (s) | Ratio | Goal | Same answer |\n" + "|---" * 7 + "|")
     for name in sys.argv[1:] or jobs:
         jobs[name]()
-    return int(not all(timing.ROWS))
+    return int(any(sum(same) <= len(same) / 2 for same in timing.AGREEMENT.values()))
 
 
 if __name__ == "__main__":

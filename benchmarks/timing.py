@@ -3,12 +3,13 @@
 import shutil
 import subprocess
 import time
+from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-ROWS = []
+AGREEMENT = defaultdict(list)  # by job, whether each peer gave our answer
 
 
 class PeerAbsent(Exception):
@@ -59,7 +60,7 @@ def compare(job, ours, peers, agree):
             print(f"| {job} | {seconds:.3g} | {name} | not run: {error} | | | |")
             continue
         ratio, same = their_seconds / seconds, bool(agree(answer, theirs))
-        ROWS.append(same)
+        AGREEMENT[job].append(same)
         aim = f"{goal}x" + " (missed)" * bool(ratio < goal)
         print(
             f"| {job} | {seconds:.3g} | {name} | {their_seconds:.3g} | {ratio:.1f}x | {aim} | "

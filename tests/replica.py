@@ -147,6 +147,10 @@ def _real_rows(table):
     return [(re.sub(r"\.\d+$", "", name), column) for name, column in kept.items()]
 
 
+def _keyed_rows(table):
+    return [("characteristics_ch1", f"{name}: " + column) for name, column in table.items()]
+
+
 def _invented(accession, n, **fields):
     rng = np.random.default_rng(n)
     table = pd.DataFrame(
@@ -249,7 +253,13 @@ def build(site, cache, sizes=SMALL):
     for accession, source in breast.items():
         part = {"GSE25055": slice(310), "GSE25065": slice(310, None)}.get(accession, slice(None))
         clinical = STUDIES[accession].translate(geo_fields(f"{source}_samples")[part])
-        rows = _real_rows(text_table(f"{source}_samples")[part])
+        # The Hatzis table's raw columns were garbled by whoever merged its two series.
+        named = geo_fields(f"{source}_samples")[part].drop(columns=["title", "source_name_ch1"])
+        rows = (
+            _keyed_rows(named)
+            if source == "hatzis"
+            else _real_rows(text_table(f"{source}_samples"))
+        )
         add_series(
             accession, "GPL96", clinical.index, rows, clinical["patient"], clinical["response"]
         )
@@ -273,13 +283,7 @@ def build(site, cache, sizes=SMALL):
         outcome = table.iloc[:, 0].isin(["pCR", "Yes"])
         if accession == "GSE90623":
             table.loc[outcome, "DFS (months)"] -= 45
-        rows = [
-            ("title", table.index),
-            *(
-                ("characteristics_ch1", f"{name}: " + column.astype(str))
-                for name, column in table.items()
-            ),
-        ]
+        rows = [("title", table.index), *_keyed_rows(table.astype(str))]
         add_series(accession, platform, table.index, rows, table.index, outcome)
 
     _ur_rehman(site, probes["GPL96"])

@@ -91,7 +91,9 @@ def test_a_response_signature_from_one_papermill_command_down_to_one_patient(tmp
             )
             == 0
         )
-        printed.append(pd.read_csv(io.StringIO(capsys.readouterr().out), dtype=str, index_col=0))
+        printed.append(
+            pd.read_csv(io.StringIO(capsys.readouterr().out), dtype=str).set_index("sample")
+        )
     assert printed[1].equals(printed[0].loc[["007"]])
 
 

@@ -155,10 +155,11 @@ def test_versioned_ensembl_and_affymetrix_ids(tmp_path, genes, genefu_input, rea
     ensembl = (
         entrez.map(
             hgnc_genes().drop_duplicates("entrez").set_index("entrez")["ensembl"].str.split().str[0]
-        ).fillna("ENSG0")
+        ).dropna()
         + ".12"
     )
-    same_scores(save(tmp_path, genes.set_axis(ensembl).to_csv()), genes)
+    known = genes.loc[ensembl.index]  # HGNC has no Ensembl ID for MS4A7
+    same_scores(save(tmp_path, known.set_axis(ensembl).to_csv()), known)
     probes = entrez.map({gene: probe for probe, gene in u133a_probes().items()}).dropna()
     cohort = read_cohort(save(tmp_path, genes.loc[probes.index].set_axis(probes).to_csv()))
     assert_allclose(cohort.expression[["ESR1", "CTSV"]], genes.loc[["ESR1", "CTSL2"]].T)

@@ -219,10 +219,12 @@ def load_cohort(
     if data in (None, "original"):
         known |= {key: partial(original.declared, key, settings) for key in original.DECLARATIONS}
     if data == "compact" or (data is None and settings == Settings()):
-        known |= {**COMPACT.roles, **COMPACT_COHORTS}
+        roles = {role: load for role, load in COMPACT.roles.items() if not isinstance(load, Absent)}
+        known |= roles | COMPACT_COHORTS
     elif data not in (None, "geo"):
         known |= data_set(data).roles
-    name = {key.lower(): key for key in known}.get(name.strip().lower(), name.strip())
+    name = name.strip()
+    name = name if name in known else {key.lower(): key for key in known}.get(name.lower(), name)
     accession = geo.ACCESSION.fullmatch(name.upper())
     if name not in known and accession and data in (None, "original", "geo"):
         if settings != Settings():

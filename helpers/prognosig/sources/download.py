@@ -6,6 +6,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from prognosig.errors import SourceUnavailable
@@ -26,6 +27,15 @@ class NotFound(SourceUnavailable):
 
 
 def sha256_of(file: Path) -> str:
+    """A large file is hashed once per process, unless it changes."""
+    state = file.stat()
+    if state.st_size < 2**20:
+        return _hash.__wrapped__(file, ())
+    return _hash(file, (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns))
+
+
+@lru_cache
+def _hash(file: Path, state: tuple[int, ...]) -> str:
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
