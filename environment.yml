@@ -31,6 +31,7 @@ dependencies:
   - tqdm>=4.66
   - xlrd>=2.0
   - distributed>=2024.8
+  - hatchling>=1.27
   - mypy>=1.14
   - pytest>=8.3
   - pytest-xdist>=3.6

@@ -57,12 +57,13 @@ def test_with_no_files_the_run_is_simulated_says_so_and_gives_no_verdicts(offlin
 
 def test_every_notebook_ran_cleanly_and_every_figure_has_its_numbers(offline):
     folder, _ = offline
-    names = [path.stem for path in sorted(NOTEBOOKS.glob("[0-3]*.ipynb"))]
+    names = [path.stem for path in sorted(NOTEBOOKS.glob("*.ipynb"))]
     assert list(json.loads((folder / "provenance.json").read_text())["notebooks"]) == names
     assert [debris(folder / "notebooks" / f"{name}.ipynb") for name in names] == [[]] * len(names)
     for figure in folder.glob("figures/*.png"):
         assert figure.with_suffix(".pdf").exists()
-        assert (figure_numbers(folder, figure.stem)["data"] == "simulated").all()
+        if "_your_" not in figure.stem:  # those bring their own examples
+            assert (figure_numbers(folder, figure.stem)["data"] == "simulated").all()
         assert figure.name in (folder / "report/index.html").read_text()
 
 

@@ -9,7 +9,6 @@ import pandas as pd
 from prognosig.evaluation.estimate import Estimate
 from prognosig.sources.locations import PUBLISHED
 
-PAPERS = ("applicability", "response", "recurrence")
 COLUMNS = [
     "paper",
     "figure",
@@ -103,13 +102,14 @@ class Claim:
 
 @cache
 def claims() -> dict[str, Claim]:
+    """Every file's claims, with the papers in the order of their notebooks."""
     tables = {
-        paper: pd.read_csv(PUBLISHED / f"{paper}.csv", dtype=str, keep_default_na=False)
-        for paper in PAPERS
+        file.stem: pd.read_csv(file, dtype=str, keep_default_na=False)
+        for file in PUBLISHED.glob("*.csv")
     }
     return {
         row["key"]: Claim(paper=paper, **row)
-        for paper, table in tables.items()
+        for paper, table in sorted(tables.items(), key=lambda item: item[1]["notebook"].min())
         for row in table.to_dict("records")
     }
 
@@ -133,7 +133,8 @@ def readable(ledger: pd.DataFrame) -> pd.DataFrame:
 def scoreboard(ledger: pd.DataFrame) -> pd.DataFrame:
     """The number of claims with each verdict, by paper."""
     counts = pd.crosstab(ledger["paper"], ledger["verdict"].fillna(""))
-    return counts.reindex(index=PAPERS, columns=VERDICTS, fill_value=0).rename_axis(
+    papers = list(dict.fromkeys(claim.paper for claim in claims().values()))
+    return counts.reindex(index=papers, columns=VERDICTS, fill_value=0).rename_axis(
         index=None, columns=None
     )
 

@@ -34,7 +34,7 @@ def publish(folder: RunFolder) -> list[str]:
             copies[FIGURES / file] = folder.path / file
     for target, source in copies.items():
         write_file(target, source.read_bytes())
-    for old in FIGURES.rglob("[0-3][0-9]_*"):
+    for old in FIGURES.rglob("[0-9][0-9]_*"):
         if old not in copies and old.suffix in (".png", ".csv"):
             old.unlink()
     return changes
