@@ -59,6 +59,7 @@ def results():
     )
     optimism = "29_response_audit-optimism"
     outside = drawn(optimism, "a", "TNBC-RPS: GSE16446, ER-negative (n = 107)")
+    behind = drawn("19_applicability_audit-alternatives", "C", "low P-score, validation").scaled(-1)
     paragraphs = [
         "**Applicability: confident patients are predicted better, as claimed.** On the "
         "authors' own METABRIC inputs, Oncotype DX's concordance is "
@@ -69,7 +70,7 @@ def results():
         f"{drawn(shortcuts, 'C', 'validation, label-aware')} with it and "
         f"{drawn(shortcuts, 'C', 'validation, within folds')} without. For response, the "
         "confidence score ranks calls worse than a low predicted chance of response does, by "
-        f"{drawn('19_applicability_audit-alternatives', 'C', 'low P-score, validation').scaled(-1):.3f} in area.",
+        f"{behind:.3f} in area.",
         "**Response: the published AUC is matched, but half of our validation patients are "
         f"training patients.** TNBC-RPS reaches {finding('as published')} with them and "
         f"{finding('independent')} without. Refitting without each shared patient lowers their "
