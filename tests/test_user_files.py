@@ -285,3 +285,10 @@ def test_one_patient_needs_a_reference_and_a_saved_one_gives_the_batchs_result(
     for arguments in (["apply", model, patient], ["score", patient, *asked, "--reference", cohort]):
         assert main(arguments) == 0
         assert capsys.readouterr().out.splitlines() == batch
+
+
+@pytest.mark.parametrize("cell", ["inf", "2536"])
+def test_an_impossible_value_is_reported_by_its_gene(cell, tmp_path):
+    (tmp_path / "e.csv").write_text(f"gene,A,B\nESR1,8,9\nESR1,7,9\nPGR,{cell},6\n")
+    with pytest.raises(InputError, match=r"e\.csv.*ample A.*PGR"):
+        read_cohort(tmp_path / "e.csv")

@@ -125,7 +125,8 @@ def _read_expression(
             f"{path} has no column of gene or sample names. Add one, as the first column."
         )
     if (_gene_side(matrix, clinical, path) if genes == "auto" else genes) == "rows":
-        values = pd.DataFrame(matrix.values.T, matrix.header, copy=False)
+        features = matrix.labels.iloc[:, 0].to_list()
+        values = pd.DataFrame(matrix.values.T, matrix.header, features, copy=False)
         extra = matrix.labels.columns[1:]
         notes = [f"read as gene annotation, not as samples: {examples(extra)}"] * bool(len(extra))
         return values, matrix.labels, pd.DataFrame(index=values.index), notes
