@@ -39,7 +39,7 @@ lint: setup ## ruff on all code and notebooks, mypy on the package
 	"$(BIN)/mypy"
 
 lab: setup ## open the notebooks in JupyterLab
-	"$(BIN)/jupyter" lab notebooks/00_start_here.ipynb
+	"$(BIN)/jupyter" lab --notebook-dir . notebooks/00_start_here.ipynb
 
 bench: setup ## time the heavy steps beside their peers
 	"$(BIN)/python" -m pip install --quiet $(PINS) --editable ".[bench]"

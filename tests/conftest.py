@@ -60,7 +60,7 @@ def from_r():
 
 @pytest.fixture(scope="session")
 def genefu_input():
-    """Simulated samples x genes, by the symbols of 2007, and each gene's Entrez ID."""
+    """Simulated samples x genes, and each gene's Entrez ID."""
     table = pd.read_csv(REFERENCE / "genefu" / "expression.tsv", sep="\t", index_col="symbol")
     return table.drop(columns="entrez").T, table["entrez"]
 

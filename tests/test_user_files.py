@@ -162,7 +162,7 @@ def test_versioned_ensembl_and_affymetrix_ids(tmp_path, genes, genefu_input, rea
     same_scores(save(tmp_path, known.set_axis(ensembl).to_csv()), known)
     probes = entrez.map({gene: probe for probe, gene in u133a_probes().items()}).dropna()
     cohort = read_cohort(save(tmp_path, genes.loc[probes.index].set_axis(probes).to_csv()))
-    assert_allclose(cohort.expression[["ESR1", "CTSV"]], genes.loc[["ESR1", "CTSL2"]].T)
+    assert_allclose(cohort.expression[["ESR1", "CTSV"]], genes.loc[["ESR1", "CTSV"]].T)
 
 
 def test_a_repeated_gene_takes_each_samples_highest_value(tmp_path, genes):
