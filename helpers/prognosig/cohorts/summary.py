@@ -35,7 +35,7 @@ def _outcome(cohort: Cohort) -> str:
 
 def characteristics(clinical: pd.DataFrame, stages: Iterable[str]) -> pd.Series:
     """The rows of the recurrence paper's tables. Follow-up is in months."""
-    age, months = clinical["age"], 12 * clinical["follow_up"]
+    age, months = clinical["age"].dropna(), 12 * clinical["follow_up"].dropna()
     spreads = {
         "median_age": age.median(),
         "sd_age": age.std(),

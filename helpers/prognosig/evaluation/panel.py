@@ -21,7 +21,8 @@ def compare_with_panel(y: pd.Series, own: pd.Series, panel: pd.DataFrame) -> pd.
     table["fdr"] = np.where(
         table["p"].isna(), np.nan, false_discovery_control(table["p"].fillna(1))
     )
-    return table.rename_axis("signature").sort_values("auc", ascending=False, kind="stable")
+    table = table.astype(float).rename_axis("signature")  # an empty table has no type of its own
+    return table.sort_values("auc", ascending=False, kind="stable")
 
 
 def paired_t(own: pd.Series, panel: pd.DataFrame) -> tuple[pd.Series, float]:

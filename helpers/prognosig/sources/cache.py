@@ -1,6 +1,7 @@
 """A disk cache for heavy steps, keyed on their arguments and on the code that they can reach."""
 
 import hashlib
+import warnings
 from collections.abc import Callable
 from functools import cache, wraps
 from importlib.metadata import version
@@ -48,6 +49,8 @@ def cached(step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     def from_cache(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         from joblib import Memory
 
+        # joblib's advice on large arguments comes and goes with the machine's load.
+        warnings.filterwarnings("ignore", "Persisting input arguments")
         memory = Memory(cache_folder() / "steps" / code_fingerprint(layer), verbose=0)
         return memory.cache(step)(*args, **kwargs)
 
