@@ -55,7 +55,7 @@ def concordance_histogram(
     ax: Axes, concordance: pd.Series, overall: float, title: str = ""
 ) -> None:
     """The patients with enough pairs, divided at the cohort's own concordance."""
-    edges = np.unique((overall + 0.04 * np.arange(-26, 27)).clip(0, 1))
+    edges = overall + 0.04 * np.arange(-26, 27)
     well = concordance >= overall
     for label, group, colour in (
         ("poorly", concordance[~well], GREY),
