@@ -10,6 +10,7 @@ dependencies:
   - jinja2>=3.1
   - joblib>=1.4
   - jupyterlab>=4.2
+  - lazy-loader>=0.4
   - lifelines>=0.30.3
   - matplotlib>=3.10
   - nbconvert>=7.16
@@ -29,6 +30,7 @@ dependencies:
   - seaborn>=0.13
   - six>=1.16
   - tqdm>=4.66
+  - urllib3>=2.6.3
   - xlrd>=2.0
   - distributed>=2024.8
   - hatchling>=1.27

@@ -8,8 +8,8 @@ import pandas as pd
 from timing import compare, in_r, timed
 
 from prognosig import BalancedForest
-from prognosig.evaluation.cross_validation import stratified_folds
-from prognosig.evaluation.roc import auc_value
+from prognosig.models.cross_validation import stratified_folds
+from prognosig.stats.roc import auc_value
 
 
 def scikit_learn(X, y, new, trees, kind=None):

@@ -12,12 +12,12 @@ from scipy.stats import rankdata
 from timing import close, compare, in_r, timed
 
 from prognosig import CorrelationKNN, base_scores, load_cohort, patient_concordance
-from prognosig.evaluation.concordance import overall_concordance
-from prognosig.expression.combat import combat
+from prognosig.expression.batches import combat
+from prognosig.io import download
+from prognosig.io.series_matrix import read_series_matrix
 from prognosig.models.gene_logistic import gene_logistic
 from prognosig.models.leave_out import leave_k_out, leave_out_splits
-from prognosig.sources import download
-from prognosig.sources.series_matrix import read_series_matrix
+from prognosig.stats.concordance import overall_concordance
 
 rng = np.random.default_rng(0)
 

@@ -22,9 +22,9 @@ import replica
 from loopback import Server
 
 from prognosig.cohorts.user_genes import packaged_resolver
-from prognosig.sources.annotation import hgnc_genes
-from prognosig.sources.locations import cache_folder
-from prognosig.sources.registry import sources
+from prognosig.expression.annotation import hgnc_genes
+from prognosig.io.locations import cache_folder
+from prognosig.io.registry import sources
 
 
 def measure(name, folder, arguments, **environment):

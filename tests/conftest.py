@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognosig.sources.annotation import hgnc_genes, u133_plus_2_probes, u133a_probes
-from prognosig.sources.cache import code_fingerprint
-from prognosig.sources.locations import cache_folder
-from prognosig.sources.registry import sources
+from prognosig.expression.annotation import hgnc_genes, u133_plus_2_probes, u133a_probes
+from prognosig.io.cache import code_fingerprint
+from prognosig.io.locations import cache_folder
+from prognosig.io.registry import sources
 
 REFERENCE = Path(__file__).with_name("reference")
 
@@ -85,7 +85,7 @@ def seeded_cache(real_files):
 
     def make(folder):
         for part in [
-            f"steps/{code_fingerprint('sources')}",
+            f"steps/{code_fingerprint('expression')}",
             *(f"downloads/{one.path}" for one in sources().values()),
         ]:
             (folder / part).parent.mkdir(parents=True, exist_ok=True)
@@ -93,3 +93,11 @@ def seeded_cache(real_files):
         return folder
 
     return make
+
+
+@pytest.fixture
+def no_pauses(monkeypatch):
+    """urllib3 and pooch sleep between tries; the pauses that they asked for are listed."""
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    return pauses

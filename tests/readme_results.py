@@ -6,8 +6,8 @@ import textwrap
 import pandas as pd
 
 from prognosig.compendium import ledger
-from prognosig.evaluation.estimate import Estimate
-from prognosig.sources.locations import FIGURES, NOTEBOOKS, PROJECT
+from prognosig.io.locations import FIGURES, NOTEBOOKS, PROJECT
+from prognosig.stats.estimate import Estimate
 
 README = PROJECT / "README.md"
 BLOCK = re.compile(r"(<!-- results -->\n).*(<!-- end of results -->)", re.DOTALL)

@@ -15,15 +15,14 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from prognosig.cohorts import metabric
-from prognosig.cohorts.compact import geo_fields, hess_samples
-from prognosig.cohorts.fields import STUDIES
-from prognosig.cohorts.original import HESS_WORKBOOK
+from prognosig import load_cohort
+from prognosig.catalogue.breast_response import HESS_WORKBOOK, hess_samples
+from prognosig.catalogue.datasets import ENTRIES
+from prognosig.catalogue.geo_series import geo_fields
 from prognosig.cohorts.user_genes import TABLES
-from prognosig.signatures.matching import packaged_table
-from prognosig.sources.annotation import hgnc_genes, u133_plus_2_probes, u133a_probes
-from prognosig.sources.formats import text_table
-from prognosig.sources.registry import fetch
+from prognosig.expression.annotation import hgnc_genes, u133_plus_2_probes, u133a_probes
+from prognosig.io.formats import packaged_table, text_table
+from prognosig.io.registry import fetch
 
 FULL = {"GPL96": 22283, "GPL570": 54675, "GPL16686": 53617, "METABRIC": 20000}
 SMALL = dict.fromkeys(FULL, 1200)
@@ -252,7 +251,7 @@ def build(site, cache, sizes=SMALL):
     }
     for accession, source in breast.items():
         part = {"GSE25055": slice(310), "GSE25065": slice(310, None)}.get(accession, slice(None))
-        clinical = STUDIES[accession].translate(geo_fields(f"{source}_samples")[part])
+        clinical = ENTRIES[accession].fields.translate(geo_fields(f"{source}_samples")[part])
         # The Hatzis table's raw columns were garbled by whoever merged its two series.
         named = geo_fields(f"{source}_samples")[part].drop(columns=["title", "source_name_ch1"])
         rows = (
@@ -325,7 +324,7 @@ def _ur_rehman(site, probes):
 
 def _metabric(site, genes):
     patients = pd.concat(
-        [metabric.scored(part).clinical for part in ("discovery", "validation")]
+        [load_cohort(f"METABRIC_{part}").clinical for part in ("discovery", "validation")]
     ).iloc[6:-6]
     values = simulate(
         genes, patients.index, patients.index, patients["event"], "METABRIC"

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
 
 import prognosig
-from prognosig.models.storage import FORMAT
+from prognosig.models.file_format import FORMAT
 
 FOLDER = Path(__file__).parent / "reference" / "models"
 EXPRESSION = (
@@ -39,6 +40,10 @@ def fitted():
         "scores": prognosig.FrozenScores(
             names, options={"e2f4": {"targets": EXPRESSION.columns[:30].to_list()}}
         ).fit(EXPRESSION),
+        "pipeline": make_pipeline(
+            prognosig.FrozenScores({"odx": "oncotype_dx", "own": {"MKI67": 2, "ESR1": -1}}),
+            prognosig.BalancedForest(**small),
+        ).fit(EXPRESSION, np.where(Y, "Deceased", "Living")),
         "signature": prognosig.ResponseSignature().fit(EXPRESSION, Y),
         "neighbours": prognosig.CorrelationKNN(20).fit(EXPRESSION, np.where(Y, "yes", "no")),
         "forest": prognosig.BalancedForest(**small).fit(PATIENTS, Y),
@@ -55,6 +60,8 @@ def fitted():
 
 
 def predictions(model, rows=slice(None)):
+    if isinstance(model, Pipeline):
+        return model.predict_proba(EXPRESSION[rows])
     if hasattr(model, "transform"):
         return model.transform(EXPRESSION[rows]).drop(columns="pam50").to_numpy()
     if hasattr(model, "decision_function"):

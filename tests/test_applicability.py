@@ -5,9 +5,9 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import LinearSVC
 
 from prognosig import InputError, ResponseApplicability, SurvivalApplicability
-from prognosig.evaluation.confidence import brier_terms, confidence_ranking
-from prognosig.evaluation.roc import auc_value
 from prognosig.models.applicability import confidence_band
+from prognosig.stats.confidence import ConfidenceRanking, brier_terms
+from prognosig.stats.roc import auc_value
 
 COVARIATES = ["group", "age"]
 
@@ -47,7 +47,7 @@ def test_the_response_c_score_finds_the_subgroup(settings):
     assessed = model.assess(TEST, TEST["response"])
     assert auc_value(WORKS, assessed["c_score"]) > 0.95
     assert auc_value(TEST["response"][WORKS], assessed["p_score"][WORKS]) > 0.9
-    assert confidence_ranking(assessed, n_resamples=200).gain().low > 0.05
+    assert ConfidenceRanking(assessed, n_resamples=200).gain().low > 0.05
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,9 @@ from numpy.testing import assert_array_equal
 from running import succeed
 
 from prognosig import BalancedForest, CorrelationKNN, load_cohort
-from prognosig.compendium.cli import main
-from prognosig.models.baselines import neighbour_null
+from prognosig.analyses import shuffled_outcome_null
+from prognosig.cli.commands import main
+from prognosig.models import leave_k_out
 from prognosig.models.tasks import Task, cross_validate_all
 
 GRID = "notebook: 32\nparameters: {{data: simulated}}\ngrid:\n  n_genes: {}\n"
@@ -50,9 +51,9 @@ def test_a_signature_panel_gives_the_single_machine_result(cluster, monkeypatch)
 
 
 def test_a_permutation_null_survives_the_death_of_a_worker(cluster, monkeypatch):
-    cohort = load_cohort("lung_transfer_b", "simulated")
-    arguments = ("labels", CorrelationKNN(20), cohort.expression, cohort.clinical["relapse"], 60, 0)
-    here, killed = neighbour_null(*arguments, n_splits=100), []
+    cohort = load_cohort("lung_transfer_b", "simulated").with_outcome("relapse")
+    trained = leave_k_out(CorrelationKNN(20), cohort.expression, cohort.outcome, n_splits=100)
+    here, killed = shuffled_outcome_null(trained, cohort, 60).draws, []
 
     def kill_a_busy_worker():
         for _ in range(3000):
@@ -65,7 +66,7 @@ def test_a_permutation_null_survives_the_death_of_a_worker(cluster, monkeypatch)
     monkeypatch.setenv("PROGNOSIG_SCHEDULER", cluster.scheduler.address)
     killer = threading.Thread(target=kill_a_busy_worker)
     killer.start()
-    there = neighbour_null(*arguments, n_splits=100)
+    there = shuffled_outcome_null(trained, cohort, 60).draws
     killer.join()
     assert killed
     assert_array_equal(here, there)

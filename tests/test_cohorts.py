@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from prognosig import InputError, load_cohort, patient_concordance
-from prognosig.cohorts.datasets import COMPACT, SHUFFLED, SIMULATED
+from prognosig.catalogue.datasets import ENTRIES, ROLES, SHUFFLED, SIMULATED, data_set
 from prognosig.cohorts.lung import eligible
+from prognosig.cohorts.vocabulary import harmonise
 from prognosig.expression.genes import GeneResolver, collapse, hgnc_resolver
-from prognosig.expression.vocabulary import harmonise
-from prognosig.signatures.e2f4 import target_table
+from prognosig.signatures.e2f4 import encode_targets
 
 
 def test_metabric_gives_the_authors_own_pair_counts(real_files):
@@ -59,7 +59,7 @@ def test_the_lung_stand_in_follows_the_eligibility_rule(real_files):
     assert cohort.expression.shape == (171, 192)
     assert cohort.expression.to_numpy().max() < 20
     assert cohort.clinical.query("relapse == 0")["relapse_time"].min() >= 4
-    training, validation = cohort.split(0.275, "relapse", 0)
+    training, validation = cohort.split(0.275, 0)
     assert (len(training), len(validation)) == (124, 47)
     assert training.patients.intersection(validation.patients).empty
 
@@ -73,7 +73,7 @@ def test_death_without_recurrence_is_a_disease_free_survival_event(real_files):
 def test_one_resolver_reads_every_kind_of_identifier(real_files):
     names = ["CTSV", "ctsl2", 1515, "1515.0", "ENSG00000136943.11", "ZWINT", 11130, "nonsense"]
     assert hgnc_resolver().resolve(names) == ["CTSV"] * 5 + ["ZWINT"] * 2 + [None]
-    assert len(target_table(None)) == 213
+    assert len(encode_targets()) == 213
 
 
 def test_a_current_symbol_beats_an_alias_and_a_shared_alias_resolves_to_nothing():
@@ -100,7 +100,7 @@ def test_an_unknown_clinical_spelling_is_an_error_that_names_the_place():
 
 
 def test_simulated_data_fill_every_role_and_need_no_file(empty_cache):
-    assert set(SIMULATED.roles) == set(COMPACT.roles)
+    assert set(SIMULATED.roles) == set(ROLES)
     for role in SIMULATED.roles:
         first, again, shuffled = (
             SIMULATED.cohort(role),
@@ -112,3 +112,17 @@ def test_simulated_data_fill_every_role_and_need_no_file(empty_cache):
         assert sorted(first.clinical["time"]) == sorted(shuffled.clinical["time"])
         assert not first.clinical["time"].equals(shuffled.clinical["time"])
     assert not empty_cache.exists()
+
+
+def test_every_role_names_a_copy_that_its_entry_has():
+    for data in ("compact", "original"):
+        named = [load for load in data_set(data).roles.values() if hasattr(load, "name")]
+        assert len(named) > 12
+        assert all(getattr(ENTRIES[load.name], data) for load in named)
+
+
+def test_settings_reach_a_cohort_asked_for_by_its_role_or_are_refused(real_files):
+    days, months = (load_cohort("lung", "compact", time_unit=unit) for unit in ("days", "months"))
+    assert np.allclose(months.clinical["time"] * 12, days.clinical["time"] * 365.25, equal_nan=True)
+    with pytest.raises(InputError, match="for the catalogue's cohorts"):
+        load_cohort("lung", "simulated", time_unit="months")

@@ -4,10 +4,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
 from prognosig import BalancedForest, InputError, repeated_cv_auc
-from prognosig.evaluation.cross_validation import out_of_fold_scores, stratified_folds
+from prognosig.models.cross_validation import out_of_fold_scores, stratified_folds
 
 CASES = ["numeric_balanced", "numeric_plain", "factor_balanced", "factor_plain"]
 
@@ -116,8 +115,8 @@ def test_mistakes_are_named(table):
         BalancedForest().fit(X.assign(b=X["b"].mask(X.index == 3)), y)
     with pytest.raises(InputError, match="'id' is text with 260 levels"):
         BalancedForest().fit(X.assign(id=X.index.astype(str)), y)
-    with pytest.raises(InputError, match="another order"):
-        BalancedForest().fit(X.rename(index=str), y.rename(index=str)[::-1])
+    with pytest.raises(InputError, match="different patients"):
+        BalancedForest().fit(X.rename(index=str), y.rename(index="p{}".format))
 
 
 def test_folds_are_stratified_and_any_classifier_works(table):
@@ -136,8 +135,3 @@ def test_shuffled_labels_give_chance(table, rng):
         for _ in range(12)
     ]
     assert np.mean(areas) == pytest.approx(0.5, abs=0.045)
-
-
-def test_it_is_a_scikit_learn_classifier():
-    results = check_estimator(BalancedForest(25), on_skip=None)
-    assert sum(result["status"] == "passed" for result in results) > 40

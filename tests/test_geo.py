@@ -13,10 +13,9 @@ from numpy.testing import assert_allclose
 
 from prognosig import InputError, load_cohort, read_cohort
 from prognosig.errors import SourceUnavailable
-from prognosig.sources import download
-from prognosig.sources.cbioportal import read_study
-from prognosig.sources.series_matrix import read_series_matrix
-from prognosig.sources.soft import read_platform, read_soft
+from prognosig.io.cbioportal import read_study
+from prognosig.io.series_matrix import read_series_matrix
+from prognosig.io.soft import read_platform, read_soft
 
 MATRIX = "GSE1234_series_matrix.txt.gz"
 VALUES = pd.DataFrame(
@@ -35,7 +34,7 @@ CONTENT = replica.series_matrix(VALUES.set_axis(["p1", "p2", "p3", "p4"]), ROWS,
 
 
 @pytest.fixture
-def geo(tmp_path, monkeypatch, empty_cache):
+def geo(tmp_path, monkeypatch, empty_cache, no_pauses):
     site = tmp_path / "site"
     replica.write(replica.series_folder(site, "GSE1234") / "matrix" / MATRIX, CONTENT)
     replica.write_platform(
@@ -43,7 +42,6 @@ def geo(tmp_path, monkeypatch, empty_cache):
         "GPL7",
         pd.DataFrame({"Gene symbol": ["Esr1", "Esr1", "Pgr", "A///B"]}, ["p1", "p2", "p3", "p4"]),
     )
-    monkeypatch.setattr(download, "PAUSES", (0, 0, 0))
     with Server(site) as server:
         monkeypatch.setenv("PROGNOSIG_BASE_URL", server.url)
         yield server

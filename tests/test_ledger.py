@@ -4,8 +4,8 @@ import pytest
 
 from prognosig.compendium import ledger
 from prognosig.compendium.ledger import Claim
-from prognosig.evaluation.estimate import Estimate
-from prognosig.sources.locations import NOTEBOOKS
+from prognosig.io.locations import NOTEBOOKS
+from prognosig.stats.estimate import Estimate
 
 
 def claim(kind, published, tolerance=""):

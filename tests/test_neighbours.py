@@ -8,10 +8,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from prognosig import CorrelationKNN, InputError, load_cohort
-from prognosig.evaluation.roc import auc_value
-from prognosig.models.baselines import chosen_beforehand
+from prognosig.analyses import selection_leak
 from prognosig.models.leave_out import leave_k_out, leave_out_splits
 from prognosig.models.neighbours import risk_band
+from prognosig.stats.roc import auc_value
 
 
 @pytest.fixture(scope="module")
@@ -58,11 +58,9 @@ def test_noise_gives_chance_unless_genes_are_chosen_beforehand():
             pd.DataFrame(np.random.default_rng(seed).normal(size=(153, 3000))),
             pd.Series(np.arange(153) < 55),
         )
-        for areas, model in (
-            (honest, CorrelationKNN()),
-            (leaky, chosen_beforehand(CorrelationKNN(), X, y)),
-        ):
-            areas.append(auc_value(y, leave_k_out(model, X, y, n_splits=62).scores))
+        areas = selection_leak(CorrelationKNN(), X, y, n_splits=62)
+        honest.append(areas["inside"].value)
+        leaky.append(areas["before"].value)
     assert np.mean(honest) == pytest.approx(0.5, abs=0.05)
     assert np.mean(leaky) > 0.9
 
@@ -110,3 +108,13 @@ def test_constant_genes_are_never_chosen_and_gaps_are_named(lung):
     assert "flat" not in CorrelationKNN().fit(few, y).genes_
     with pytest.raises(InputError, match="missing value for sample SIM_lung_000, gene flat"):
         CorrelationKNN().fit(few.assign(flat=np.nan), y)
+
+
+def test_a_reference_places_another_batch_and_one_of_its_patients_alike(lung, rng):
+    X, y = lung
+    model = CorrelationKNN().fit(X, y)
+    batch = X * rng.uniform(0.5, 2, X.shape[1]) + rng.normal(0, 5, X.shape[1])
+    assert_allclose(model.decision_function(batch, batch), model.decision_function(X))
+    assert model.decision_function(batch[:1], batch)[0] == model.decision_function(X)[0]
+    with pytest.raises(InputError, match="looks unlike"):
+        model.decision_function(X[:1], batch)

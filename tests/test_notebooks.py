@@ -9,7 +9,7 @@ from running import debris, figure_numbers, ours, succeed
 from prognosig.compendium import ledger
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.compendium.runner import find_notebook, quick_parameters, run_notebooks
-from prognosig.sources.locations import FIGURES, NOTEBOOKS
+from prognosig.io.locations import FIGURES, NOTEBOOKS
 
 
 def snapshot():

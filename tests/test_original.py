@@ -10,8 +10,8 @@ from loopback import Server
 from running import command, debris, ours, succeed
 
 from prognosig import load_cohort
-from prognosig.cohorts.datasets import data_set
-from prognosig.cohorts.original import HESS_WORKBOOK
+from prognosig.catalogue.breast_response import HESS_WORKBOOK
+from prognosig.catalogue.datasets import data_set
 from prognosig.compendium import ledger
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.errors import SourceUnavailable

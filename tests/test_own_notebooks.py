@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from running import command, debris, figure_numbers, succeed
 
-from prognosig import load_cohort
-from prognosig.cohorts.user_signatures import read_signatures
-from prognosig.compendium.cli import main
+from prognosig import Cohort, load_cohort
+from prognosig.analyses import score_panel
+from prognosig.cli.commands import main
 from prognosig.compendium.runner import find_notebook
 from prognosig.expression.genes import GeneResolver
-from prognosig.signatures.panel import score_panel
+from prognosig.signatures import read_signatures
 
 AWKWARD = ["=1+1", "<script>alert(1)</script>", "007"]
 
@@ -141,7 +141,8 @@ def test_a_users_gmt_and_weighted_table_join_the_panel(tmp_path, expression):
         for name in ("own.gmt", "weights.csv")
         for entry in read_signatures(tmp_path / name, resolver)
     ]
-    scores, table = score_panel(entries, expression, expression[[]])
+    panel = score_panel(entries, Cohort("mine", expression, expression[[]]))
+    scores, table = panel.scores, panel.table
     assert np.allclose(scores["mine"], expression[["ESR1", "PGR"]].mean(axis=1))
     assert np.allclose(scores["weights"], 0.75 * expression["ESR1"] - 0.25 * expression["PGR"])
     assert table["coverage"].to_list() == ["2 of 3 genes", "2 of 2 genes"]

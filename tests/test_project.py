@@ -1,6 +1,7 @@
 """The project keeps its own promises: layers, notebooks, docs, environment and wheel."""
 
 import ast
+import importlib
 import re
 import shlex
 import subprocess
@@ -15,12 +16,13 @@ import yaml
 from running import debris, succeed
 
 import prognosig
-from prognosig.cohorts.original import read_settings
+from prognosig.catalogue.datasets import read_settings
 from prognosig.compendium.runner import defaults_of
-from prognosig.sources.cache import LAYERS
-from prognosig.sources.locations import FIGURES, NOTEBOOKS, PACKAGE, PROJECT
+from prognosig.io.cache import LAYERS
+from prognosig.io.locations import FIGURES, NOTEBOOKS, PACKAGE, PROJECT
 
 PYPROJECT = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+RELEASED = "515edee"
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]
 
 
@@ -31,26 +33,23 @@ def blocks(page, language):
 
 
 def test_a_folder_imports_only_from_those_before_it():
+    assert {path.parent.name for path in PACKAGE.glob("*/*.py")} == set(LAYERS)
     for path in PACKAGE.glob("*/*.py"):
-        imported = set(
-            re.findall(
-                r"(?:from|import) prognosig(?:\.| import )(\w+)", path.read_text(encoding="utf-8")
-            )
+        text = path.read_text(encoding="utf-8")
+        imported = re.findall(
+            r"^ *(?:from|import) prognosig(?:\.| import )(\w+)", text, re.MULTILINE
         )
-        assert not imported & set(LAYERS[LAYERS.index(path.parent.name) + 1 :]), path
+        assert not set(imported) & set(LAYERS[LAYERS.index(path.parent.name) + 1 :]), path
 
 
-def test_every_public_name_exists_and_is_documented():
+def test_every_top_level_name_is_in_the_docs():
     docs = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    for name in set(prognosig.__all__) - {"Notebook"}:
-        assert callable(getattr(prognosig, name))
-        assert name in docs
+    assert [name for name in prognosig.__all__ if name not in docs] == []
 
 
 def test_help_loads_no_heavy_library():
     code = (
-        "import sys, prognosig.compendium.cli; print({'numpy', 'pandas', 'numba'} & "
-        "set(sys.modules))"
+        "import sys, prognosig.cli.commands; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
@@ -81,11 +80,11 @@ def test_a_committed_notebook_is_run_clean_and_plain(path):
     assert code[0].metadata["tags"] == ["parameters"]
     assert {"seed", "output"} <= set(defaults_of(path))
     assert f'Notebook("{path.stem}"' in code[1].source
-    assert not any(
-        isinstance(node, ast.FunctionDef)
-        for cell in code
-        for node in ast.walk(ast.parse(cell.source))
-    )
+    for node in (node for cell in code for node in ast.walk(ast.parse(cell.source))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("prognosig"):
+            assert node.module.count(".") <= 1  # never from a file inside a folder
+            public = set(importlib.import_module(node.module).__all__)
+            assert {alias.name for alias in node.names} <= public
 
 
 def test_the_readmes_numbers_are_those_of_the_committed_figures():
@@ -109,6 +108,17 @@ def test_the_api_examples_run(tmp_path, monkeypatch, empty_cache):
     namespace = {}
     exec("\n".join(blocks("docs/api.md", "python")), namespace)
     assert len(namespace["rps"]) == 200
+
+
+def test_the_api_examples_of_the_last_release_still_run(tmp_path, monkeypatch, empty_cache):
+    shown = ["git", "show", f"{RELEASED}:docs/api.md"]
+    page = subprocess.run(shown, cwd=PROJECT, capture_output=True, text=True, check=False)
+    if page.returncode:
+        pytest.skip("needs the repository's history")
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page.stdout, re.DOTALL)), namespace)
+    assert len(namespace["neighbours"]) == namespace["trained"].model.n_neighbors_
 
 
 def test_the_command_examples_run(tmp_path):

@@ -9,15 +9,15 @@ from scipy.special import expit
 from scipy.stats import chi2, chi2_contingency
 
 from prognosig import InputError, ResponseSignature, find_duplicates, load_cohort, repeated_cv_auc
-from prognosig.cohorts import simulated
-from prognosig.cohorts.overlap import patient_numbers, shared_patients
+from prognosig.analyses import score_panel
+from prognosig.catalogue import simulated
+from prognosig.cohorts.overlap import shared_patients
 from prognosig.cohorts.pooling import pool
-from prognosig.evaluation.roc import auc_value
-from prognosig.expression.combat import combat
+from prognosig.expression.batches import combat
 from prognosig.expression.normalise import quantile_normalise
 from prognosig.models.gene_logistic import gene_logistic
 from prognosig.signatures.collections import published_panel
-from prognosig.signatures.panel import score_panel
+from prognosig.stats.roc import auc_value
 
 
 @pytest.fixture(scope="module")
@@ -147,10 +147,8 @@ def test_pooling_removes_confirmed_duplicates_and_flags_the_rest(cohorts):
 def test_real_duplicates_are_found_from_expression_alone(real_files):
     hatzis, maqc = load_cohort("GSE25055"), load_cohort("GSE20194")
     pairs = find_duplicates(hatzis.expression, maqc.expression)
-    same = (
-        patient_numbers(hatzis)[pairs["a"]].to_numpy()
-        == patient_numbers(maqc)[pairs["b"]].to_numpy()
-    )
+    numbers = [one.clinical["patient"].str.replace("_", "-") for one in (hatzis, maqc)]
+    same = numbers[0][pairs["a"]].to_numpy() == numbers[1][pairs["b"]].to_numpy()
     assert same.sum() >= 180
     assert same.all()
     assert shared_patients(hatzis, maqc)["same_number"].sum() == 187
@@ -159,7 +157,8 @@ def test_real_duplicates_are_found_from_expression_alone(real_files):
 
 def test_the_panel_has_143_distinct_signatures_and_none_trained_on_these_patients(real_files):
     pooled = pool([load_cohort("GSE20194"), load_cohort("GSE25065")], duplicates="keep")
-    scores, table = score_panel(published_panel(), pooled.expression, pooled.clinical)
+    panel = score_panel(published_panel(), pooled, allow_partial=True)
+    scores, table = panel.scores, panel.table
     assert len(scores.round(9).T.drop_duplicates()) >= 143
     assert not table["source"].str.contains("21558518").any()
     assert set(table["status"]) == {"exact", "second-hand", "substitute"}

@@ -4,13 +4,14 @@ import pytest
 from running import command, succeed
 
 from prognosig import InputError
-from prognosig.compendium import parameters
+from prognosig.cli.commands import main
+from prognosig.compendium import ledger, parameters, publish
 from prognosig.compendium.blinding import Sealed
-from prognosig.compendium.cli import main
 from prognosig.compendium.publish import copy_outputs
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.compendium.runner import find_notebook, run_notebook, run_notebooks
-from prognosig.sources.download import sha256_of
+from prognosig.io.download import sha256_of
+from prognosig.stats import Estimate
 
 
 def write_notebook(path, last_cell):
@@ -135,3 +136,47 @@ def test_predictions_changed_after_sealing_are_refused(tmp_path):
     path.write_text("sample,score\na,-0.5\n")
     with pytest.raises(InputError, match="changed after it was sealed"):
         sealed.join(outcomes)
+
+
+def test_publishing_copies_real_results_lists_what_moved_and_spares_other_files(
+    tmp_path, monkeypatch
+):
+    figures, notebooks, folder = (
+        tmp_path / "figures",
+        tmp_path / "notebooks",
+        RunFolder(tmp_path / "run"),
+    )
+    monkeypatch.setattr(publish, "FIGURES", figures)
+    monkeypatch.setattr(publish, "NOTEBOOKS", notebooks)
+    for place in (
+        figures,
+        notebooks,
+        *(folder.path / part for part in ("figures", "tables", "notebooks")),
+    ):
+        place.mkdir(parents=True)
+    claim = ledger.claims()["r3.auc"]
+    for place, value in ((figures, 0.7), (folder.path, 0.8)):
+        row = claim.row(Estimate(value), "compact", "consistent", "")
+        pd.DataFrame([row]).to_csv(place / "claims.csv", index=False)
+    (folder.path / "provenance.json").write_text("{}")
+    for name, data in (("90_real", "compact"), ("91_example", "own files")):
+        write_notebook(notebooks / f"{name}.ipynb", "pass")
+        write_notebook(folder.notebook(name), "pass")
+        folder.write_record(name, {"data": data, "figures": {name: ""}, "tables": {name: ""}})
+        for file in (f"figures/{name}.png", f"figures/{name}.csv", f"tables/{name}.csv"):
+            (folder.path / file).write_text("new")
+    for name in ("90_real.png", "89_gone.png", "my_notes.csv"):
+        (figures / name).write_text("old")
+
+    (moved,) = publish.publish(folder)
+    assert moved.endswith("0.7 (consistent) is now 0.8 (consistent)")
+    found = {
+        path.relative_to(figures).as_posix(): path.read_text() for path in figures.rglob("*.*")
+    }
+    assert "0.8" in found.pop("claims.csv")
+    assert found == {
+        **dict.fromkeys(["90_real.png", "90_real.csv", "tables/90_real.csv"], "new"),
+        "my_notes.csv": "old",
+        "provenance.json": "{}",
+    }
+    assert nbformat.read(notebooks / "91_example.ipynb", 4).cells[-1].execution_count == 3

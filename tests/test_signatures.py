@@ -5,17 +5,33 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from prognosig import InputError, module_score, pam50, score
-from prognosig.errors import CoverageError
-from prognosig.expression.normalise import rescale
-from prognosig.signatures.breast import SUBTYPES
-from prognosig.signatures.estimate import estimate_scores
-from prognosig.signatures.scoring import UnscoredWarning, risk_group, score_signature
-from prognosig.sources.formats import r_objects
-
-GENEFU = pd.read_csv(
-    Path(__file__).parent / "reference/genefu/genefu_scores.tsv", sep="\t", index_col=0
+from prognosig import (
+    CorrelationKNN,
+    InputError,
+    ResponseSignature,
+    UnscoredWarning,
+    module_score,
+    pam50,
+    score,
 )
+from prognosig.catalogue import data_set
+from prognosig.errors import CoverageError
+from prognosig.expression.genes import GeneResolver
+from prognosig.expression.normalise import rescale
+from prognosig.io.formats import r_objects, read_gmt
+from prognosig.signatures import SIGNATURES, Coverage, as_signature, read_signatures, risk_group
+from prognosig.signatures.breast import SUBTYPES
+from prognosig.signatures.modules import Sum, module
+
+FOLDER = Path(__file__).parent / "reference/genefu"
+
+
+def reference_table(name):
+    return pd.read_csv(FOLDER / f"{name}.tsv", sep="\t", index_col=0)
+
+
+GENEFU = reference_table("genefu_scores")
+ESTIMATE = ["stromal", "immune", "estimate", "purity"]
 PACKAGED = ["oncotype_dx", "mammaprint", "ggi", "endopredict", "ror_s"]
 
 
@@ -52,6 +68,13 @@ def test_pam50_matches_genefu(expression, prefix, scaling):
     matches(calls[list(SUBTYPES)], GENEFU[[f"{prefix}_{name}" for name in SUBTYPES]])
 
 
+def as_genefu_weighs(weights, x):
+    """genefu gives the up and the down genes a share by their number, whatever their weights."""
+    weights = weights.dropna().sort_values(key=abs, ascending=False, kind="stable")
+    weights = weights[~weights.index.duplicated() & weights.index.isin(x.columns)]
+    return weights / weights.abs().groupby((weights > 0).to_numpy()).transform("mean")
+
+
 @pytest.fixture(params=["nkis", "vdxs"])
 def oracle(request, mirror):
     def read(suffix):
@@ -68,7 +91,7 @@ def oracle(request, mirror):
     )
 
 
-@pytest.mark.filterwarnings("ignore::prognosig.signatures.scoring.UnscoredWarning")
+@pytest.mark.filterwarnings("ignore::prognosig.errors.UnscoredWarning")
 def test_every_column_of_genefus_output_on_real_cohorts(oracle):
     probes, genes, clinical, theirs = oracle
     names = {
@@ -100,6 +123,8 @@ def test_every_column_of_genefus_output_on_real_cohorts(oracle):
             table = modules[parts[0] if method == "mod1" else method]
             key = "probe" if by_probe else "EntrezGene.ID"
             weights = table.dropna(subset=key).set_index(key)["coefficient"]
+            if "weighted" in parts:
+                weights = as_genefu_weighs(weights, x)
             matches(
                 module_score(x, weights, weighted="weighted" in parts, **common), theirs[column]
             )
@@ -108,9 +133,8 @@ def test_every_column_of_genefus_output_on_real_cohorts(oracle):
             options = {"scaling": scalings[parts[1]]} if name == "mammaprint" else {}
             options |= {"scaling": "none"} if name == "ror_s" else {}
             options |= {"grade": clinical["grade"]} if "hg" in parts else {}
-            ours = score_signature(
-                x, name, clinical, by="probe" if by_probe else "symbol", **common, **options
-            ).values
+            chosen = as_signature(name, by="probe" if by_probe else "symbol", **common, **options)
+            ours = chosen.score(x, clinical).values
             if "risk" in parts:
                 words = {0: "low", 0.5: "intermediate", 1: "high"}
                 expected = theirs[column].map(
@@ -128,7 +152,7 @@ def test_estimate_matches_r(mirror):
     theirs = pd.read_csv(
         mirror.parent / "oracles/estimate/sample_scores.tsv", sep="\t", index_col=0
     )
-    matches(estimate_scores(expression), theirs)
+    matches(score(expression, ESTIMATE), theirs)
 
 
 def test_default_mammaprint_and_ror_s_ignore_each_genes_baseline(expression, rng):
@@ -216,3 +240,87 @@ def test_scores_do_not_depend_on_the_order_of_genes_or_samples(expression, seed)
 def test_a_misspelt_signature_gets_the_nearest_name(expression):
     with pytest.raises(InputError, match="Did you mean 'oncotype_dx'"):
         score(expression, "oncotypedx")
+
+
+def test_gene76_matches_genefu_on_simulated_probes():
+    table, theirs = reference_table("gene76_input"), reference_table("gene76_scores")
+    with pytest.warns(UnscoredWarning, match="S19"):
+        ours = score(table.drop(columns="er"), "gene76", table[["er"]])
+    matches(ours["gene76"], theirs["score"])
+    matches(risk_group(ours["gene76"], "gene76").map({"low": 0, "high": 1}), theirs["risk"])
+    assert ours.attrs["labels"]["gene76"] == "Gene76 (76 of 76 probes)"
+
+
+def test_estimate_matches_r_on_simulated_input_with_ties():
+    x, sets = reference_table("estimate_input").T, read_gmt(FOLDER / "estimate_sets.gmt")
+    named = {"stromal": sets["StromalSignature"], "immune": sets["ImmuneSignature"]}
+
+    def own():
+        return pd.DataFrame({"symbol": x.columns}), named
+
+    ours = score(x, [as_signature(name, sets=own) for name in ESTIMATE])
+    matches(ours, reference_table("estimate_scores"))
+    assert ours.attrs["labels"]["immune"] == "ESTIMATE immune (60 of 66 genes)"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_weighted_table_has_one_score_whichever_way_it_comes_in(expression, tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    weights = pd.Series(rng.normal(size=9), rng.choice(expression.columns, 9, replace=False))
+    weights.rename_axis("gene").to_csv(tmp_path / "own.csv", header=["weight"])
+    resolver = GeneResolver(pd.DataFrame({"symbol": expression.columns}))
+    (from_file,) = read_signatures(tmp_path / "own.csv", resolver)
+    by_hand = sum(expression[gene] * weight for gene, weight in weights.items()) / sum(abs(weights))
+    matches(module_score(expression, weights, weighted=True), by_hand)
+    matches(score(expression, {"own": weights.to_dict()})["own"], by_hand)
+    matches(from_file.score(expression).values, by_hand)
+    matches(module_score(expression, weights), expression[weights.index] @ np.sign(weights) / 9)
+
+
+def every_kind(x, y):
+    registry = data_set("simulated").gene_sets.signatures
+    return {
+        **registry,
+        "list": ["MKI67", "AURKA"],
+        "weights": {"MKI67": 2.0, "ESR1": -0.5},
+        "sum": Sum(parts=[module(["MKI67", "AURKA"]), module(["DCN"])], scaled=True),
+        "response": ResponseSignature(n_permutations=50).fit(x, y),
+        "neighbours": CorrelationKNN(30).fit(x, y),
+    }
+
+
+@pytest.mark.parametrize("kind", [*SIGNATURES, "list", "weights", "sum", "response", "neighbours"])
+def test_every_kind_of_signature_keeps_the_protocol(kind):
+    cohort = data_set("simulated").cohort("hess").with_outcome("response")
+    x, clinical = cohort.expression, cohort.clinical
+    signature = as_signature(every_kind(x, cohort.outcome)[kind])
+    whole, fitted = signature.score(x, clinical), signature.fit(x, clinical)
+    alone = fitted.score(x.iloc[[7]], clinical)
+    pd.testing.assert_series_equal(alone.values, whole.values.iloc[[7]], atol=1e-10)
+    assert alone.coverage == whole.coverage == signature.coverage(x)
+    assert not signature.state  # fitting made a copy
+    assert score(x, {kind: signature}, clinical).attrs["coverage"] == {kind: whole.coverage}
+    if kind != "pam50":  # on its own genes, "other genes" must give the signature itself
+        own = signature.on_other_genes([pd.Index(whole.coverage.found)], cohort, cohort)
+        assert own.iloc[:, 0].corr(whole.values) > 0.999
+
+
+def test_coverage_comes_back_one_way(expression):
+    fewer = expression.drop(columns="ESR1")
+    results = score(fewer, "ror_s"), pam50(fewer), module_score(fewer, ["ESR1", "PGR"])
+    for result in results:
+        ((name, coverage),) = result.attrs["coverage"].items()
+        assert isinstance(coverage, Coverage)
+        assert coverage.missing == ("ESR1",)
+        assert str(coverage) in result.attrs["labels"][name]
+
+
+def test_an_option_that_a_signature_lacks_is_named(expression):
+    with pytest.raises(InputError, match="Unknown option of GGI 'scaling'"):
+        score(expression, "ggi", options={"ggi": {"scaling": "z"}})
+
+
+def test_a_sum_with_no_usable_part_is_refused_and_not_scored_as_zero(expression):
+    parts = [module(["MKI67", "NONE"], fewest=2), module(["ESR1", "NOR"], fewest=2)]
+    with pytest.raises(CoverageError, match="0 of 4 genes"):
+        Sum(parts=parts, allow_partial=True).score(expression)

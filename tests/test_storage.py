@@ -7,8 +7,18 @@ import pytest
 from numpy.testing import assert_allclose
 from saved_models import EXPRESSION, FOLDER, PATIENTS, Y, fitted, predictions
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from prognosig import InputError, ResponseApplicability, load_model, save_model
+from prognosig import (
+    BalancedForest,
+    FrozenScores,
+    InputError,
+    ResponseApplicability,
+    load_model,
+    save_model,
+)
+from prognosig.models import file_format
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +40,7 @@ def test_a_saved_model_gives_a_lone_sample_the_result_it_had_in_the_batch(models
 
 def test_the_files_of_every_format_still_open_with_their_results():
     files = sorted(FOLDER.glob("*/*.prognosig"))
-    assert len(files) >= 7
+    assert len(files) >= 14
     for file in files:
         expected = json.loads(file.with_name("expected.json").read_text())[file.stem]
         assert_allclose(
@@ -85,7 +95,7 @@ def test_a_pickle_is_never_opened(models, tmp_path):
 
 def test_damaged_trees_and_later_formats_are_refused(models, tmp_path):
     def fewer_predictors(name, content):
-        return content.replace(b'"n_features_in_": 3', b'"n_features_in_": 1')
+        return content.replace(b'"n_inputs": 3', b'"n_inputs": 1')
 
     with pytest.raises(InputError, match="trees are damaged"):
         load_model(rewritten(models["forest"], tmp_path / "a", fewer_predictors))
@@ -94,7 +104,7 @@ def test_damaged_trees_and_later_formats_are_refused(models, tmp_path):
             rewritten(
                 models["forest"],
                 tmp_path / "b",
-                lambda _, content: content.replace(b'{"format": 1', b'{"format": 99'),
+                lambda _, content: content.replace(b'{"format": 2', b'{"format": 99'),
             )
         )
 
@@ -107,3 +117,38 @@ def test_a_model_that_cannot_be_saved_says_so_and_keeps_the_old_file(tmp_path):
     with pytest.raises(InputError, match="KNeighborsClassifier cannot be saved"):
         save_model(model, tmp_path / "model")
     assert (tmp_path / "model").read_text() == "old"
+
+
+def test_a_format_1_file_saved_again_is_format_2_with_the_same_results(tmp_path):
+    for file in FOLDER.glob("format1/*.prognosig"):
+        old = load_model(file)
+        save_model(old, tmp_path / "new")
+        assert document_of(tmp_path / "new")["format"] == 2
+        assert_allclose(predictions(load_model(tmp_path / "new")), predictions(old), atol=1e-12)
+        assert repr(old).startswith(type(old).__name__)  # every argument is there
+
+
+def document_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("model.json"))
+
+
+def test_the_file_does_not_change_when_an_attribute_is_added_or_renamed(tmp_path, monkeypatch):
+    golden = FOLDER / "format2/forest.prognosig"
+    kind = file_format.KINDS["balanced_forest"]
+    renamed = kind._replace(listed=kind.listed.replace("=mean_decrease_gini_", "=gini_"))
+    monkeypatch.setitem(file_format.KINDS, "balanced_forest", renamed)
+    model = load_model(golden)
+    assert model.gini_.shape == (3,)
+    model.scratch_ = object()
+    save_model(model, tmp_path / "again")
+    assert document_of(tmp_path / "again")["model"] == document_of(golden)["model"]
+
+
+def test_an_unfitted_model_or_a_pipeline_with_a_foreign_step_is_refused(tmp_path):
+    for unfitted in (BalancedForest(), FrozenScores(["ggi"]), make_pipeline(BalancedForest())):
+        with pytest.raises(InputError, match="not been fitted"):
+            save_model(unfitted, tmp_path / "model")
+    mixed = make_pipeline(StandardScaler(), BalancedForest(5)).fit(EXPRESSION, Y)
+    with pytest.raises(InputError, match="StandardScaler cannot be saved"):
+        save_model(mixed, tmp_path / "model")

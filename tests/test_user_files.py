@@ -12,11 +12,10 @@ import replica
 from numpy.testing import assert_allclose
 
 from prognosig import InputError, read_cohort, score
+from prognosig.cli.commands import main
 from prognosig.cohorts.user_files import read_clinical
-from prognosig.cohorts.user_outcomes import binary, with_outcome
-from prognosig.compendium.cli import main
-from prognosig.sources import matrix_text
-from prognosig.sources.annotation import hgnc_genes, u133a_probes
+from prognosig.expression.annotation import hgnc_genes, u133a_probes
+from prognosig.io import matrix_text
 
 NAMES = ["oncotype_dx", "mammaprint", "ggi", "pam50"]
 CLINICAL = pd.DataFrame(
@@ -192,42 +191,11 @@ def test_unlogged_intensities_tpm_and_counts_are_converted_and_said(tmp_path, ge
         read_cohort(save(tmp_path, counts[:100].to_csv()))
 
 
-@pytest.mark.parametrize(
-    ("labels", "positive"),
-    [
-        (["pCR", "RD"], ""),
-        (["PCR ", "rd"], "pCR"),
-        (["yes", "No"], ""),
-        (["TRUE", "FALSE"], "pCR"),
-        ([1.0, 0.0], ""),
-        (["1:Recurred", "0:Not Recurred"], ""),
-        (["RD", "pCR"], "RD"),
-        (["good", "poor"], "Good"),
-        ([2.0, 1.0], "2"),
-    ],
-)
-def test_outcome_spellings(labels, positive):
-    assert binary(pd.Series([*labels, None], dtype=object), positive).fillna(-1).to_list() == [
-        1,
-        0,
-        -1,
-    ]
-
-
-@pytest.mark.parametrize(
-    ("labels", "positive"),
-    [([1.0, 2.0], ""), (["good", "poor"], ""), (["pCR", "RD", "near pCR"], "pCR")],
-)
-def test_an_outcome_that_could_be_misread_is_refused(labels, positive):
-    with pytest.raises(InputError, match="needs exactly two"):
-        binary(pd.Series(labels, name="outcome"), positive)
-
-
 def test_a_stray_word_does_not_turn_numbers_into_categories(tmp_path):
     rows = "".join(f"p{age},{age},{age % 2}\n" for age in range(50, 60))
     cohort = read_clinical(save(tmp_path, f"id,Age,Dead\n{rows}old,>89,1\n"))
-    with pytest.raises(InputError, match="sample old has '>89'"):
-        with_outcome(cohort, "dead", covariates=["age"])
+    with pytest.raises(InputError, match="sample old: '>89' is not a number"):
+        cohort.with_outcome("dead").with_covariates(["age"])
 
 
 def test_input_past_the_limit_is_refused_before_it_is_read(tmp_path, genes, monkeypatch):

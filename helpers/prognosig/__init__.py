@@ -3,40 +3,28 @@
 Matrices are samples x genes. A higher score means higher risk, or likelier response.
 """
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
 # Loaded on first use, so that `prognosig --help` does not wait for pandas or Numba.
 _HOMES = {
-    "BalancedForest": "models.forest",
-    "Cohort": "cohorts.cohort",
-    "CorrelationKNN": "models.neighbours",
-    "FrozenScores": "signatures.frozen",
-    "InputError": "errors",
-    "Notebook": "compendium.notebook",
-    "ResponseApplicability": "models.applicability",
-    "ResponseSignature": "models.response_signature",
-    "SurvivalApplicability": "models.applicability",
-    "base_scores": "signatures.base",
-    "find_duplicates": "expression.duplicates",
-    "load_cohort": "cohorts.datasets",
-    "load_model": "models.storage",
-    "module_score": "signatures.modules",
-    "pam50": "signatures.scoring",
-    "patient_concordance": "evaluation.concordance",
-    "read_cohort": "cohorts.user_files",
-    "repeated_cv_auc": "evaluation.cross_validation",
-    "save_model": "models.storage",
-    "score": "signatures.scoring",
+    "catalogue.datasets": ["load_cohort"],
+    "cohorts.cohort": ["Cohort"],
+    "cohorts.outcome": ["Outcome"],
+    "cohorts.user_files": ["read_cohort"],
+    "compendium.notebook": ["Notebook"],
+    "errors": ["InputError", "UnscoredWarning"],
+    "expression.duplicates": ["find_duplicates"],
+    "models.applicability": ["ResponseApplicability", "SurvivalApplicability"],
+    "models.cross_validation": ["repeated_cv_auc"],
+    "models.forest": ["BalancedForest"],
+    "models.frozen": ["FrozenScores"],
+    "models.neighbours": ["CorrelationKNN"],
+    "models.response_signature": ["ResponseSignature"],
+    "models.storage": ["load_model", "save_model"],
+    "signatures.base": ["base_scores"],
+    "signatures.scoring": ["module_score", "pam50", "score"],
+    "stats.concordance": ["patient_concordance"],
 }
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'prognosig' has no attribute {name!r}")
-    return getattr(import_module(f"prognosig.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+_FOLDERS = ["io", "expression", "cohorts", "signatures", "stats", "models"]
+_FOLDERS += ["catalogue", "analyses", "plots", "compendium"]
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, _FOLDERS, _HOMES)

@@ -1,10 +1,13 @@
 """The errors that users can act on. Each message names the cause and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 # Exit statuses: something failed; or all ran, but without a cohort or a signature.
 FAILED, INCOMPLETE = 1, 3
+ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
 
 
 class PrognosigError(Exception):
@@ -12,7 +15,19 @@ class PrognosigError(Exception):
 
 
 class InputError(PrognosigError, ValueError):
-    """An argument, parameter or file cannot be used as it is."""
+    """An argument, parameter or file cannot be used as it is.
+
+    Parameters
+    ----------
+    message : str
+        The cause, its place, and the remedy.
+
+    Examples
+    --------
+    >>> from prognosig import InputError
+    >>> issubclass(InputError, ValueError)
+    True
+    """
 
 
 class MissingColumn(InputError):
@@ -22,11 +37,21 @@ class MissingColumn(InputError):
 class CoverageError(InputError):
     """Too few of a signature's genes were measured."""
 
-    def __init__(
-        self, message: str, found: Iterable[str] = (), missing: Iterable[str] = ()
-    ) -> None:
-        super().__init__(message)
-        self.found, self.missing = tuple(found), tuple(missing)
+
+class UnscoredWarning(UserWarning):
+    """Some samples lack a value that their score needs, and are NaN in the result.
+
+    Parameters
+    ----------
+    message : str
+        The signature, and the samples.
+
+    Examples
+    --------
+    >>> from prognosig import UnscoredWarning
+    >>> issubclass(UnscoredWarning, UserWarning)
+    True
+    """
 
 
 class SourceUnavailable(PrognosigError):
@@ -47,3 +72,19 @@ def require_known(name: object, known: Iterable[str], kind: str) -> None:
         nearest = get_close_matches(str(name), choices, n=1)
         hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
         raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {examples(choices, 30)}.")
+
+
+def option(name: str, value: object = None) -> str:
+    """An argument as its reader must type it: `scale='tpm'` in Python, `--scale tpm` in a shell."""
+    if not ON_COMMAND_LINE.get():
+        return f"{name}={'' if value is None else repr(value)}"
+    return f"--{name.replace('_', '-')}" + ("" if value in (None, True) else f" {value}")
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put the file or cohort in front of any complaint about its content."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from error

@@ -33,7 +33,8 @@ def in_jobs(
     # Items travel inside their tasks. Data that joblib had scattered would die with its worker.
     calls = [delayed(partial(task, item))() for item in items]
     if n_jobs in (1, None) or not scheduler_address():
-        return Parallel(n_jobs=n_jobs, prefer="threads")(calls)
+        # A worker's share of the machine is one thread, and Dask knows its tasks by their thread.
+        return Parallel(n_jobs=1 if _on_worker() else n_jobs, prefer="threads")(calls)
     try:
         from distributed import Client
     except ImportError as error:
@@ -46,8 +47,14 @@ def in_jobs(
 
 def scheduler_address() -> str:
     """Empty inside a Dask worker, which must not hand its own task back to the cluster."""
-    dask = sys.modules.get("distributed")
-    return "" if dask and dask.Worker._instances else os.environ.get("PROGNOSIG_SCHEDULER", "")
+    return "" if _on_worker() else os.environ.get("PROGNOSIG_SCHEDULER", "")
+
+
+def _on_worker() -> bool:
+    try:
+        return "distributed" in sys.modules and bool(sys.modules["distributed"].get_worker())
+    except ValueError:
+        return False
 
 
 def thread_count(n_jobs: int | None) -> int:

@@ -1,6 +1,6 @@
 # Simulated inputs, and R's answers for them. Run from this folder: Rscript make_reference.R
 # Needs sva, pROC, survival and randomForest (Debian: r-bioc-sva r-cran-proc r-cran-survival
-# r-cran-randomforest). The files in genefu/ come from genefu 2.39.1 and icTAIR 0.0.1's base5.
+# r-cran-randomforest). make_genefu.R makes the files in genefu/.
 suppressMessages({ library(sva); library(pROC); library(survival); library(randomForest) })
 set.seed(1)
 save <- function(table, name) write.csv(table, file.path("r", paste0(name, ".csv")), row.names = FALSE)

@@ -1,6 +1,6 @@
 """A cohort: patients, their expression, and an account of what they are and are not."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,13 +8,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from prognosig.errors import InputError, examples, require_known
-from prognosig.signatures.scoring import pam50
+from prognosig.cohorts.outcome import Outcome
+from prognosig.cohorts.vocabulary import covariate
+from prognosig.errors import InputError, examples, naming, require_known
 
 
 @dataclass(frozen=True)
 class Basis:
-    """What a result rests on: its line in a footer, and how it falls short of the paper."""
+    """What a result rests on: its line in a footer, and how it falls short of the paper.
+
+    Parameters
+    ----------
+    label : str
+        Its words in a figure's footer.
+    caveats : tuple of str
+        Any of these keeps a claim from counting as reproduced.
+
+    Examples
+    --------
+    >>> from prognosig.cohorts import Basis
+    >>> Basis("MSigDB 6.2", ("the paper names no release",)).caveats
+    ('the paper names no release',)
+    """
 
     label: str
     caveats: tuple[str, ...] = ()
@@ -22,11 +37,42 @@ class Basis:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Cohort:
-    """`expression` (samples x genes) and `clinical` list the same patients in the same order.
+    """Patients, their expression, and an account of what they are and are not.
 
-    `clinical` speaks the vocabulary of `prognosig.expression.vocabulary`. `scores` holds signature
-    scores that came with the data. `flow` counts the patients left after each step. `caveats` says
-    how the patients differ from the paper's, and `gene_caveat` how the genes do.
+    Parameters
+    ----------
+    name : str
+        As shown in figures and messages.
+    expression, clinical : DataFrame
+        Samples x genes, and a row for each of the same patients in the same order.
+    scale, endpoint : str
+        In words: what the values are, and what counts as an event.
+    scores : DataFrame
+        Signature scores that came with the data.
+    flow : tuple
+        Each step of selection, with the number of patients left after it.
+    caveats, gene_caveat : tuple of str, str
+        How the patients, and the genes, differ from the paper's.
+    notes : tuple of str
+        What the reader converted, dropped or filled in.
+    features : str, default "genes"
+        Whether the columns are "genes" or "probes".
+    files : mapping
+        The SHA-256 of each unpinned file that was read.
+    time_unit : str
+        Of its clinical times, where that is known.
+
+    Attributes
+    ----------
+    outcome : Outcome
+        The one named with `with_outcome`. It follows the patients through every subset.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
+    >>> cohort.triple_negative().outcome
+    <Outcome: 17 of 40 had the event, 1.0>
     """
 
     name: str
@@ -40,9 +86,9 @@ class Cohort:
     gene_caveat: str = ""
     notes: tuple[str, ...] = ()
     features: str = "genes"  # or "probes"
-    files: Mapping[str, str] = field(
-        default_factory=dict
-    )  # the unpinned files read: SHA-256 by path
+    files: Mapping[str, str] = field(default_factory=dict)  # SHA-256 of each unpinned file read
+    time_unit: str = ""
+    _outcome: Outcome | None = None
 
     def __post_init__(self) -> None:
         if not self.expression.index.equals(self.clinical.index):
@@ -82,6 +128,12 @@ class Cohort:
         return self.clinical.index
 
     @property
+    def outcome(self) -> Outcome:
+        if self._outcome is None:
+            raise InputError(f"No outcome has been named for {self.name}. Call with_outcome first.")
+        return self._outcome
+
+    @property
     def label(self) -> str:
         return f"{self.name} ({'; '.join([f'n = {len(self):,}', *self.caveats])})"
 
@@ -100,13 +152,13 @@ class Cohort:
         )
         if mask.all():
             return replace(self, name=name or self.name)
-        flow = (*self.flow, (reason, int(mask.sum())))
         return replace(
             self,
             name=name or self.name,
             expression=self.expression[mask],
             clinical=self.clinical[mask],
-            flow=flow,
+            flow=(*self.flow, (reason, int(mask.sum()))),
+            _outcome=None if self._outcome is None else self._outcome[mask],
         )
 
     def known(self, *fields: str) -> Self:
@@ -132,27 +184,37 @@ class Cohort:
         """The patients who have a score, with it as a clinical column."""
         return replace(self, clinical=self.clinical.assign(**{column: values})).known(column)
 
-    def with_subtypes(self) -> Self:
-        """With PAM50 calls from the expression, where the source has none."""
-        if "pam50" in self.clinical:
-            return self
-        calls = pam50(self.expression, self.clinical, allow_partial=True)
-        coverage = calls.attrs["coverage"]
-        caveats = (*self.caveats, f"PAM50 from {coverage}") if coverage.missing else self.caveats
-        return replace(self, clinical=self.clinical.assign(pam50=calls["subtype"]), caveats=caveats)
+    def with_outcome(self, event: str, time: str = "", positive: object = None) -> Self:
+        """The patients whose outcome is known, with it as `outcome`. See `Outcome.read`."""
+        with naming(self.name):
+            outcome = Outcome.read(self.clinical, event, time, positive, self.time_unit)
+        reason = f"with known {', '.join(filter(None, [time, event]))}"
+        return replace(self.where(self.patients.isin(outcome.patients), reason), _outcome=outcome)
 
-    def split(self, share: float, by: str, random_state: int) -> tuple[Self, Self]:
-        """Training and validation patients, with `share` of each class of `by` in validation."""
+    def with_covariates(self, names: Sequence[str]) -> Self:
+        """With these clinical columns checked, and under the names as they are spelled here."""
+        outcome = [one.name for one in (self.outcome.event, self.outcome.time) if one is not None]
+        with naming(self.name):
+            columns = {name: covariate(self.clinical, name) for name in names}
+            for name in (name for name, column in columns.items() if column.name in outcome):
+                raise InputError(f"{name!r} is the outcome, so it cannot be a covariate too.")
+        others = self.clinical.drop(columns=[column.name for column in columns.values()])
+        return replace(self, clinical=others.assign(**columns))
+
+    def with_caveat(self, caveat: str) -> Self:
+        return replace(self, caveats=(*self.caveats, caveat))
+
+    def split(self, share: float, random_state: int) -> tuple[Self, Self]:
+        """Training and validation patients, with `share` of each outcome in validation."""
         from sklearn.model_selection import train_test_split  # slow to load
 
         _, held_out = train_test_split(
             self.patients,
             test_size=round(share * len(self)),
-            stratify=self.clinical[by],
+            stratify=self.outcome.event,
             random_state=random_state,
         )
-        validation = self.patients.isin(held_out)
-        whole = replace(self, caveats=(*self.caveats, "our own split"))
+        validation, whole = self.patients.isin(held_out), self.with_caveat("our own split")
         return (
             whole.where(~validation, "training", f"{self.name} training"),
             whole.where(validation, "validation", f"{self.name} validation"),

@@ -1,52 +1,126 @@
-"""Patients who are in two cohorts, by their numbers, expression and clinical fields."""
+"""The one rule for "the same patient", from IDs, expression and clinical fields."""
 
 import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.vocabulary import plain
 from prognosig.expression.duplicates import can_compare, find_duplicates
+from prognosig.io.columns import spelling
+from prognosig.io.tables import ID_COLUMNS
 
-STABLE_FIELDS = ["sex", "er", "pr", "response", "t_stage", "stage", "node", "grade"]
 AGE_SLACK = 1.5  # years: studies round differently
+# Agreement is evidence only if fewer strangers than this would agree as well.
+BY_CHANCE = 0.02
 
 
-def patient_numbers(cohort: Cohort) -> pd.Series:
-    """Without case or punctuation, since PERU12-14 is PERU12_14. By default, the sample IDs."""
-    numbers = cohort.clinical.get("patient", cohort.patients.to_series()).dropna()
-    return numbers.astype(str).str.upper().str.replace(r"[\W_]", "", regex=True)
+def shared_patients(
+    first: Cohort, second: Cohort | None = None, same_id_is_same_patient: bool = False
+) -> pd.DataFrame:
+    """Pairs of samples that may be one patient, with the evidence for each.
 
+    A pair is confirmed when two of three agree: the patient number, the expression and the
+    clinical fields. One kind alone only flags it, since numbers are reused and arrays get
+    mislabelled. Two things need no second witness: a row of identical values, unless the clinical
+    fields rule one patient out; and a number that is repeated within one cohort.
 
-def shared_patients(first: Cohort, second: Cohort) -> pd.DataFrame:
-    """Pairs `a`, `b` that may be one patient, with the evidence for each.
+    Parameters
+    ----------
+    first, second : Cohort
+        With one cohort, pairs are sought within it. A patient's number is the clinical field
+        `patient`, or else the sample ID.
+    same_id_is_same_patient : bool, default False
+        Both cohorts follow one numbering, so that a shared number confirms a pair.
 
-    A pair is `confirmed` when two of three agree: the patient number, the expression and the
-    clinical fields. One kind alone only flags it: numbers are reused, and arrays get mislabelled.
+    Returns
+    -------
+    DataFrame
+        The samples `a` and `b`; `same_number`, `identical`, `correlation` and `same_clinical`; and
+        whether the pair is `confirmed`.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.cohorts import shared_patients
+    >>> a, b = (load_cohort(role, "simulated") for role in ("hatzis_discovery", "gse20194"))
+    >>> print(shared_patients(a, b)["confirmed"].sum())
+    80
     """
-    a, b = (
-        patient_numbers(one).rename("number").rename_axis(side).reset_index()
-        for one, side in ((first, "a"), (second, "b"))
+    within, other = second is None, first if second is None else second
+    pairs = _equal(_numbers(first, within), _numbers(other, within), "same_number", within)
+    pairs = pairs.merge(_identical(first, other, within), how="outer")
+    if can_compare(first.expression, other.expression):
+        alike = find_duplicates(first.expression, None if within else other.expression)
+        pairs = pairs.merge(alike[["a", "b", "correlation"]], how="outer")
+    pairs = pairs.reindex(columns=["a", "b", "same_number", "identical", "correlation"])
+    pairs = pairs.assign(**pairs[["same_number", "identical"]].notna())
+    agree, contradict = _compare_clinical(first.clinical, other.clinical, pairs)
+    measured_alike = pairs["correlation"].notna() | pairs["identical"]
+    confirmed = (
+        (pairs["same_number"].astype(int) + measured_alike + agree >= 2)
+        | (pairs["identical"] & ~contradict)
+        | (pairs["same_number"] & (within or same_id_is_same_patient))
     )
-    pairs = a.merge(b, on="number")[["a", "b"]].assign(same_number=True)
-    if can_compare(first.expression, second.expression):
-        pairs = pairs.merge(
-            find_duplicates(first.expression, second.expression), how="outer", on=["a", "b"]
-        )
-    pairs = pairs.reindex(columns=["a", "b", "same_number", "correlation"])
-    pairs["same_number"] = pairs["same_number"].notna()
-    pairs["same_clinical"] = _clinical_agreement(
-        first.clinical.loc[pairs["a"]], second.clinical.loc[pairs["b"]]
-    )
-    evidence = pairs[["same_number", "same_clinical"]].sum(axis=1) + pairs["correlation"].notna()
-    return pairs.assign(confirmed=evidence >= 2)
+    return pairs.assign(same_clinical=agree, confirmed=confirmed)
 
 
-def _clinical_agreement(a: pd.DataFrame, b: pd.DataFrame) -> np.ndarray:
-    """The same age, at least three other fields alike, and at most one that differs."""
+def _numbers(cohort: Cohort, exact: bool) -> pd.Series:
+    """Patient numbers, or else sample IDs. Between studies, PERU12-14 is peru12_14."""
+    numbers = cohort.clinical.get("patient", cohort.patients.to_series()).dropna().astype(str)
+    if exact:
+        return numbers
+    numbers = numbers.str.upper().str.replace(r"[\W_]+", "_", regex=True)
+    return numbers.str.replace(r"(?<!\d)_|_(?!\d)", "", regex=True)
+
+
+def _equal(a: pd.Series, b: pd.Series, evidence: str, within: bool) -> pd.DataFrame:
+    """Each sample of `b` beside the first of `a` that has its key."""
+    a = a.drop_duplicates()
+    b = b[b.isin(a)]
+    pairs = pd.DataFrame({"a": a.index[pd.Index(a).get_indexer(b)], "b": b.index, evidence: True})
+    return pairs[pairs["a"] != pairs["b"]] if within else pairs
+
+
+def _identical(first: Cohort, second: Cohort, within: bool) -> pd.DataFrame:
+    """Rows of expression, or without it of clinical values, that are equal throughout."""
+    tables = [one.expression if first.expression.size else one.clinical for one in (first, second)]
+    shared = tables[0].columns.intersection(tables[1].columns)
+    shared = shared[:: len(shared) // 200 + 1]
     a, b = (
-        table.reindex(columns=["age", *STABLE_FIELDS]).reset_index(drop=True) for table in (a, b)
+        pd.util.hash_pandas_object(table[shared].assign(**{" ": 0}), index=False)
+        for table in tables
     )
-    alike = (a[STABLE_FIELDS].astype(object) == b[STABLE_FIELDS].astype(object)).sum(axis=1)
-    known = (a[STABLE_FIELDS].notna() & b[STABLE_FIELDS].notna()).sum(axis=1)
-    return (
-        ((a["age"] - b["age"]).abs() <= AGE_SLACK) & (alike >= 3) & (known - alike <= 1)
-    ).to_numpy()
+    # Where a few coarse columns make many patients alike, being alike proves nothing.
+    coarse = a.duplicated().mean() > BY_CHANCE and (len(shared) < 10 or not first.expression.size)
+    return _equal(a, b[:0] if coarse or shared.empty else b, "identical", within)
+
+
+def _compare_clinical(
+    a: pd.DataFrame, b: pd.DataFrame, pairs: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
+    """Do each pair's fields agree as strangers' would not? Do they rule out one patient?"""
+    chance, (known, differing) = np.ones(len(pairs)), np.zeros((2, len(pairs)))
+    contradict = np.zeros(len(pairs), bool)
+    columns = {spelling(name): column for name, column in b.items()}
+    for name, column in a.items():
+        field = spelling(name)
+        if field not in columns or field in ID_COLUMNS:
+            continue
+        ours, theirs = column.loc[pairs["a"]], columns[field].loc[pairs["b"]]
+        both = ours.notna().to_numpy() & theirs.notna().to_numpy()
+        others = columns[field].dropna()
+        if field.startswith("age") and column.dtype.kind in "iuf" and others.dtype.kind in "iuf":
+            age, ages = ours.to_numpy(float), np.sort(others.to_numpy(float))
+            gap = np.abs(age - theirs.to_numpy(float)) + 1e-9
+            same = gap <= AGE_SLACK + 1e-6
+            as_alike = ages.searchsorted(age + gap) - ages.searchsorted(age - gap)
+        else:
+            ours, theirs, others = (one.astype(object).map(plain) for one in (ours, theirs, others))
+            same = ours.to_numpy() == theirs.to_numpy()
+            as_alike = ours.map(others.value_counts()).to_numpy(float)
+        chance *= np.where(both & same, as_alike / max(len(others), 1), 1)
+        known, differing = known + both, differing + (both & ~same)
+        contradict |= both & ~same & (field in ("sex", "gender") or field.startswith("age"))
+    # Studies do correct a field now and then.
+    contradict |= differing > known / 4
+    return (chance < BY_CHANCE) & ~contradict, contradict

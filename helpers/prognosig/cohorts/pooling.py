@@ -6,19 +6,42 @@ from dataclasses import replace
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.cohorts.overlap import patient_numbers, shared_patients
+from prognosig.cohorts.outcome import Outcome
+from prognosig.cohorts.overlap import shared_patients
 from prognosig.errors import InputError, require_known
-from prognosig.expression.combat import combat
+from prognosig.expression.batches import combat
 from prognosig.expression.normalise import quantile_normalise
 
 SMALLEST_BATCH = 5
 
 
 def stack(cohorts: Sequence[Cohort], name: str) -> Cohort:
-    """All patients on the shared genes, uncorrected. The `cohort` field says whose they are."""
+    """All patients on the shared genes, uncorrected. The `cohort` field says whose they are.
+
+    Parameters
+    ----------
+    cohorts : sequence of Cohort
+        With distinct sample IDs.
+    name : str
+        The new cohort's.
+
+    Returns
+    -------
+    Cohort
+        With their outcome, if all have one named.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.cohorts import stack
+    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
+    >>> training = load_cohort("gse20271", "simulated").with_outcome("response")
+    >>> len(stack([cohort, training], "both"))
+    220
+    """
     if not cohorts:
         raise InputError("There are no cohorts to pool.")
-    return Cohort(
+    stacked = Cohort(
         name,
         pd.concat([cohort.expression for cohort in cohorts], join="inner"),
         pd.concat([cohort.clinical.assign(cohort=cohort.name) for cohort in cohorts]),
@@ -26,16 +49,43 @@ def stack(cohorts: Sequence[Cohort], name: str) -> Cohort:
         caveats=tuple(dict.fromkeys(caveat for cohort in cohorts for caveat in cohort.caveats)),
         gene_caveat=next((cohort.gene_caveat for cohort in cohorts if cohort.gene_caveat), ""),
     )
+    named = [cohort._outcome for cohort in cohorts if cohort._outcome is not None]
+    return replace(stacked, _outcome=Outcome.joined(named) if len(named) == len(cohorts) else None)
 
 
 def pool(
-    cohorts: Sequence[Cohort], training: Cohort | None = None, duplicates: str = "remove"
+    cohorts: Sequence[Cohort],
+    training: Cohort | None = None,
+    duplicates: str = "remove",
+    wanted: int = 0,
 ) -> Cohort:
     """Stack, quantile-normalise, and remove the cohorts' batch effects with ComBat.
 
-    A sample whose patient is also in `training`, or earlier in the pool, is removed if that is
-    confirmed, unless `duplicates="keep"`. The clinical field `duplicate` says "confirmed",
-    "flagged" or "no", and `training_twin` names the training sample of a confirmed one.
+    Parameters
+    ----------
+    cohorts : sequence of Cohort
+        To be pooled.
+    training : Cohort, optional
+        Its patients count as duplicates too.
+    duplicates : str, default "remove"
+        "remove" or "keep" a sample whose patient is confirmed to be in `training`, or earlier in
+        the pool.
+    wanted : int, default 0
+        How many cohorts there should be. A pool of fewer carries a caveat.
+
+    Returns
+    -------
+    Cohort
+        The clinical field `duplicate` says "confirmed", "flagged" or "no", and `training_twin`
+        names the training sample of a confirmed one.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.cohorts import pool
+    >>> a, b = (load_cohort(role, "simulated") for role in ("hatzis_discovery", "gse20194"))
+    >>> pool([b], training=a).flow
+    (('samples', 200), ('not confirmed duplicates', 120))
     """
     require_known(duplicates, ("remove", "keep"), "way to treat duplicates")
     marked = [
@@ -43,6 +93,9 @@ def pool(
         for position, cohort in enumerate(cohorts)
     ]
     stacked = stack(marked, "pooled")
+    if len(cohorts) < wanted:
+        names = " and ".join(cohort.name for cohort in cohorts)
+        stacked = stacked.with_caveat(f"{names} only, of {wanted} cohorts")
     if duplicates == "remove":
         stacked = stacked.where(
             stacked.clinical["duplicate"] != "confirmed", "not confirmed duplicates"
@@ -55,16 +108,13 @@ def pool(
 
 
 def _mark_duplicates(cohort: Cohort, earlier: Sequence[Cohort], training: Cohort | None) -> Cohort:
-    status = pd.Series("no", cohort.patients)
+    found = [shared_patients(cohort), *(shared_patients(other, cohort) for other in earlier)]
     twin = pd.Series(None, cohort.patients, dtype=object)
-    numbers = patient_numbers(cohort)
-    confirmed = numbers.index[numbers.duplicated()].to_list()
-    for other in [*earlier, *([] if training is None else [training])]:
-        pairs = shared_patients(other, cohort)
-        status[pairs["b"]] = "flagged"
-        sure = pairs[pairs["confirmed"]].drop_duplicates("b")
-        confirmed += sure["b"].to_list()
-        if other is training:
-            twin[sure["b"]] = sure["a"].to_numpy()
-    status[confirmed] = "confirmed"
+    if training is not None:
+        found.append(shared_patients(training, cohort))
+        sure = found[-1].query("confirmed").drop_duplicates("b")
+        twin[sure["b"]] = sure["a"].to_numpy()
+    status = pd.Series("no", cohort.patients)
+    status[[b for pairs in found for b in pairs["b"]]] = "flagged"
+    status[[b for pairs in found for b in pairs["b"][pairs["confirmed"]]]] = "confirmed"
     return replace(cohort, clinical=cohort.clinical.assign(duplicate=status, training_twin=twin))

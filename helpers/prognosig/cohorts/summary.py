@@ -8,6 +8,25 @@ from prognosig.cohorts.cohort import Cohort
 
 
 def overview(cohorts: Iterable[Cohort]) -> pd.DataFrame:
+    """Describe several cohorts.
+
+    Parameters
+    ----------
+    cohorts : iterable of Cohort
+        A row for each.
+
+    Returns
+    -------
+    DataFrame
+        Their sizes, scales, outcomes, exclusions and caveats.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.cohorts import overview
+    >>> overview([load_cohort("hess", "simulated")])["patients"].to_dict()
+    {'SIM_trial_D': 100}
+    """
     rows = {
         cohort.name: {
             "patients": len(cohort),
@@ -33,43 +52,37 @@ def _outcome(cohort: Cohort) -> str:
     return "; ".join(parts)
 
 
-def characteristics(clinical: pd.DataFrame, stages: Iterable[str]) -> pd.Series:
-    """The rows of the recurrence paper's tables. Follow-up is in months."""
-    age, months = clinical["age"].dropna(), 12 * clinical["follow_up"].dropna()
-    spreads = {
-        "median_age": age.median(),
-        "sd_age": age.std(),
-        "median_follow_up": months.median(),
-        "sd_follow_up": months.std(),
-    }
-    sexes = {sex: (clinical["sex"] == sex).sum() for sex in ("male", "female")}
-    return pd.Series(
-        {
-            "patients": len(clinical),
-            **spreads,
-            **sexes,
-            **{stage: (clinical["stage"] == stage).sum() for stage in stages},
-        }
-    )
-
-
 def level_counts(cohorts: Iterable[Cohort], fields: Mapping[str, str]) -> pd.DataFrame:
-    """Patients at each level of each field, by cohort. `fields` gives their titles."""
-    counts = {
-        cohort.name: pd.concat(
-            {
-                title: column.map(
-                    "{:g}".format if column.dtype == float else str, na_action="ignore"
-                )
-                .astype(object)
-                .fillna("unknown")
-                .value_counts()
-                for field, title in fields.items()
-                for column in [cohort.clinical.reindex(columns=[field])[field]]
-            },
-            names=["field", "level"],
-        )
-        for cohort in cohorts
+    """Count the patients at each level of some clinical fields.
+
+    Parameters
+    ----------
+    cohorts : iterable of Cohort
+        A column for each.
+    fields : mapping
+        Each field's title.
+
+    Returns
+    -------
+    DataFrame
+        By field and level. Gaps count as "unknown".
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.cohorts import level_counts
+    >>> level_counts([load_cohort("hess", "simulated")], {"er": "ER"}).iloc[:, 0].to_dict()
+    {('ER', 'negative'): 40, ('ER', 'positive'): 60}
+    """
+
+    def counts(cohort: Cohort, field: str) -> pd.Series:
+        column = cohort.clinical.reindex(columns=[field])[field]
+        levels = column.map("{:g}".format if column.dtype == float else str, na_action="ignore")
+        return levels.astype(object).fillna("unknown").value_counts()
+
+    columns = {
+        one.name: pd.concat({title: counts(one, field) for field, title in fields.items()})
+        for one in cohorts
     }
-    table = pd.DataFrame(counts).fillna(0).astype(int).sort_index()
-    return table.loc[list(fields.values())]
+    table = pd.DataFrame(columns).fillna(0).astype(int).sort_index()
+    return table.loc[list(fields.values())].rename_axis(["field", "level"])

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.cohorts.matrices import Matrix, read_matrix
-from prognosig.cohorts.tables import SAMPLE_COLUMNS, as_numbers, index_by_sample, read_table
 from prognosig.cohorts.user_genes import count_genes, name_genes, packaged_resolver
-from prognosig.errors import InputError, examples, require_known
+from prognosig.errors import InputError, examples, naming, option, require_known
 from prognosig.expression.checks import as_matrix
 from prognosig.expression.genes import collapse as collapse_genes
 from prognosig.expression.scale import to_log2
-from prognosig.expression.vocabulary import spelling
-from prognosig.sources.series_matrix import read_series_matrix
-from prognosig.sources.soft import read_soft, soft_type
-from prognosig.sources.streams import open_bytes
+from prognosig.io.columns import spelling
+from prognosig.io.matrices import Matrix, read_matrix
+from prognosig.io.series_matrix import read_series_matrix
+from prognosig.io.soft import read_soft, soft_type
+from prognosig.io.streams import open_bytes
+from prognosig.io.tables import ID_COLUMNS, SAMPLE_COLUMNS, as_numbers, index_by_sample, read_table
 
 GENE_WORDS = ("gene", "symbol", "probe", "entrez", "idref", "ensembl")
 
@@ -34,23 +34,49 @@ def read_cohort(
     decimal: str | None = None,
     collapse: str = "highest",
 ) -> Cohort:
-    """Read CSV, TSV, Excel, Parquet, GCT, or a GEO series matrix or SOFT file; text may be gzipped.
+    r"""Read CSV, TSV, Excel, Parquet, GCT, or a GEO series matrix or SOFT file, gzipped or not.
 
-    `genes` is "rows" or "columns", and `scale` is "log2", "linear", "tpm" or "counts". Each is
-    recognised where that is certain, and asked for where it is not. Samples are matched by ID, and
-    every expression sample is kept. Whatever was converted, dropped or unmatched is logged, and
-    listed in the cohort's `notes`.
+    Samples are matched by ID, and every expression sample is kept.
+
+    Parameters
+    ----------
+    expression : path
+        The expression file.
+    clinical : path, optional
+        A table with a row for each sample.
+    genes : str, default "auto"
+        "rows" or "columns". It is recognised where that is certain, and asked for where it is not.
+    scale : str, default "auto"
+        "log2", "linear", "tpm" or "counts"; recognised or asked for likewise.
+    sample_column : str
+        The clinical column of sample IDs, if that cannot be told.
+    decimal : str, optional
+        "." or ",", if that cannot be told.
+    collapse : str, default "highest"
+        Which of a gene's several columns counts: "highest_mean", "most_variable", "average" or
+        "highest".
+
+    Returns
+    -------
+    Cohort
+        In log2. Whatever was converted, dropped or unmatched is logged, and listed in its `notes`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from prognosig import read_cohort
+    >>> _ = Path("tumours.csv").write_text("gene;A;B\nESR1;9,5;4,1\nPGR;8,0;3,2\n")
+    >>> read_cohort("tumours.csv").expression["ESR1"].to_dict()
+    {'A': 9.5, 'B': 4.1}
     """
     require_known(genes, ("auto", "rows", "columns"), "place for genes")
     path = Path(expression)
     table = None if clinical is None else read_table(Path(clinical))
     values, identifiers, own_table, notes = _read_expression(path, genes, decimal, table)
-    try:
+    with naming(path):
         _require_distinct(values.index)
         values, conversion = to_log2(as_matrix(values), scale)
         names, gene_notes = name_genes(identifiers)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     matrix = collapse_genes(values, names, collapse)
     repeats = sum(map(bool, names)) - len(set(filter(None, names)))
     notes += (
@@ -80,7 +106,30 @@ def read_cohort(
 def read_clinical(
     path: str | PathLike[str], sample_column: str = "", decimal: str | None = None
 ) -> Cohort:
-    """A cohort with no expression. With no column of IDs, patients go by their line numbers."""
+    r"""A cohort with no expression. With no column of IDs, patients go by their line numbers.
+
+    Parameters
+    ----------
+    path : path
+        A table with a row for each patient.
+    sample_column : str
+        The clinical column of sample IDs, if that cannot be told.
+    decimal : str, optional
+        "." or ",", if that cannot be told.
+
+    Returns
+    -------
+    Cohort
+        With columns of numbers as floats.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from prognosig.cohorts import read_clinical
+    >>> _ = Path("patients.csv").write_text("id,age,dead\nA,50,yes\nB,61,no\n")
+    >>> read_clinical("patients.csv").with_outcome("dead").outcome
+    <Outcome: 1 of 2 had the event, 'yes'>
+    """
     file, table = Path(path), read_table(Path(path))
     if sample_column or any(spelling(name) in SAMPLE_COLUMNS for name in table):
         table = index_by_sample(table, None, str(file), sample_column)
@@ -130,7 +179,7 @@ def _read_expression(
         extra = matrix.labels.columns[1:]
         notes = [f"read as gene annotation, not as samples: {examples(extra)}"] * bool(len(extra))
         return values, matrix.labels, pd.DataFrame(index=values.index), notes
-    named = [name for name in matrix.labels if spelling(name) in SAMPLE_COLUMNS[:-1]]
+    named = [name for name in matrix.labels if spelling(name) in ID_COLUMNS]
     samples = matrix.labels[named[0]] if named else matrix.labels.iloc[:, 0]
     own = matrix.labels.loc[:, ~matrix.labels.columns.duplicated()].set_axis(samples.to_list())
     values = pd.DataFrame(matrix.values, own.index, matrix.header, copy=False)
@@ -153,7 +202,8 @@ def _gene_side(matrix: Matrix, clinical: pd.DataFrame | None, path: Path) -> str
             return "rows" if rows > columns else "columns"
     raise InputError(
         f"{path}: cannot tell whether the genes are the rows ({examples(sides['rows'], 3)}) or "
-        f"the columns ({examples(matrix.header, 3)}). Say which: genes='rows' or genes='columns'."
+        f"the columns ({examples(matrix.header, 3)}). Say which: {option('genes', 'rows')} or "
+        f"{option('genes', 'columns')}."
     )
 
 

@@ -7,10 +7,10 @@ from functools import cache
 import pandas as pd
 
 from prognosig.errors import InputError, examples
+from prognosig.expression.annotation import u133_plus_2_probes, u133a_probes
 from prognosig.expression.genes import GeneResolver, hgnc_resolver
-from prognosig.signatures.matching import packaged_table
-from prognosig.sources.annotation import u133_plus_2_probes, u133a_probes
-from prognosig.sources.matrix_text import MISSING
+from prognosig.io.formats import packaged_table
+from prognosig.io.matrix_text import MISSING
 
 TABLES = ("oncotype_dx", "mammaprint", "ggi", "gene76", "endopredict", "pam50", "juul", "farmer")
 ENSEMBL = re.compile(r"ENSG\d+(\.\d+)?", re.IGNORECASE)

@@ -1,1 +1,11 @@
-"""Running notebooks, saving figures, the claims ledger, the report and the command line."""
+"""The runner, the ledger and the report."""
+
+import lazy_loader
+
+_HOMES = {
+    "blinding": ["seal"],
+    "contents": ["latest_ledger", "notebook_map"],
+    "examples": ["gbsg2_example"],
+    "ledger": ["scoreboard"],
+}
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_HOMES)

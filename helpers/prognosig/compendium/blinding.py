@@ -31,6 +31,34 @@ class Sealed:
 
 
 def seal(nb: Notebook, patients: pd.Index, **predictions: ArrayLike) -> Sealed:
+    """Write validation predictions to a table and hash it, before any outcome is joined to them.
+
+    Parameters
+    ----------
+    nb : Notebook
+        It writes the table, and shows the hash.
+    patients : Index
+        The validation patients.
+    **predictions : array-like
+        The table's columns.
+
+    Returns
+    -------
+    Sealed
+        Its `join(outcomes)` reads the file back, and refuses one that has changed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from prognosig import Notebook
+    >>> from prognosig.compendium import seal
+    >>> nb = Notebook("90_mine", {"seed": 0, "output": "my_run"})
+    >>> sealed = seal(nb, pd.Index(["A"]), score=[0.5])
+    <IPython.core.display.Markdown object>
+    <IPython.core.display.Markdown object>
+    >>> sealed.join(pd.DataFrame({"event": [1]}, ["A"])).loc["A"].to_dict()
+    {'event': 1.0, 'score': 0.5}
+    """
     table = pd.DataFrame(predictions, patients).rename_axis("sample")
     nb.table(table, "sealed_predictions", "Validation predictions, without outcomes.", rows=0)
     path = nb.table_path("sealed_predictions")

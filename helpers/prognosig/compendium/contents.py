@@ -6,7 +6,7 @@ import nbformat
 import pandas as pd
 
 from prognosig.compendium.run_folder import RunFolder
-from prognosig.sources.locations import FIGURES, NOTEBOOKS
+from prognosig.io.locations import FIGURES, NOTEBOOKS
 
 
 def title_of(notebook: Path) -> str:
@@ -17,7 +17,19 @@ def title_of(notebook: Path) -> str:
 
 
 def notebook_map() -> str:
-    """A Markdown list that links to every notebook."""
+    """A Markdown list that links to every notebook.
+
+    Returns
+    -------
+    str
+        A line for each, with its title.
+
+    Examples
+    --------
+    >>> from prognosig.compendium import notebook_map
+    >>> notebook_map().splitlines()[0]
+    '- [00 Start here](00_start_here.ipynb)'
+    """
     return "\n".join(
         f"- [{path.stem[:2]} {title_of(path)}]({path.name})"
         for path in sorted(NOTEBOOKS.glob("*.ipynb"))
@@ -25,7 +37,29 @@ def notebook_map() -> str:
 
 
 def latest_ledger(folder: RunFolder, data: str) -> tuple[pd.DataFrame, str]:
-    """This run's claims or, where it has none yet, the committed ones; and which they are."""
+    """This run's claims or, where it has none yet, the committed ones; and which they are.
+
+    Parameters
+    ----------
+    folder : RunFolder
+        A notebook's `folder`.
+    data : str
+        The data set.
+
+    Returns
+    -------
+    (DataFrame, str)
+        The claims, and where they are from in words.
+
+    Examples
+    --------
+    >>> from prognosig import Notebook
+    >>> from prognosig.compendium import latest_ledger
+    >>> nb = Notebook("90_mine", {"seed": 0, "output": "my_run"})
+    >>> claims, origin = latest_ledger(nb.folder, "compact")
+    >>> "verdict" in claims
+    True
+    """
     claims, committed = folder.ledger().query("data == @data"), FIGURES / "claims.csv"
     if claims.empty and committed.exists():
         return pd.read_csv(committed), "the committed run on compact data"

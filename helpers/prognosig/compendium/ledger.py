@@ -6,21 +6,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from prognosig.evaluation.estimate import Estimate
-from prognosig.sources.locations import PUBLISHED
+from prognosig.io.locations import PUBLISHED
+from prognosig.stats.estimate import Estimate
 
-COLUMNS = [
-    "paper",
-    "figure",
-    "claim",
-    "published",
-    "ours",
-    "low",
-    "high",
-    "data",
-    "verdict",
-    "note",
-]
+COLUMNS = ["paper", "figure", "claim", "published"]  # what the paper says
+COLUMNS += ["ours", "low", "high", "data", "verdict", "note"]
 NEEDS_ORIGINAL = "needs original data"
 VERDICTS = ("reproduced", "differs", "consistent", "inconsistent", "inconclusive", NEEDS_ORIGINAL)
 SIGNIFICANT = 0.05
@@ -85,18 +75,8 @@ class Claim:
         return "inconsistent" if excludes else "inconclusive"
 
     def row(self, ours: Estimate, data: str, verdict: str, note: str) -> dict[str, object]:
-        values = (
-            self.paper,
-            self.figure,
-            self.claim,
-            self.printed,
-            ours.value,
-            ours.low,
-            ours.high,
-            data,
-            verdict,
-            note,
-        )
+        theirs = (self.paper, self.figure, self.claim, self.printed)
+        values = (*theirs, ours.value, ours.low, ours.high, data, verdict, note)
         return {"key": self.key, **dict(zip(COLUMNS, values, strict=True))}
 
 
@@ -131,7 +111,26 @@ def readable(ledger: pd.DataFrame) -> pd.DataFrame:
 
 
 def scoreboard(ledger: pd.DataFrame) -> pd.DataFrame:
-    """The number of claims with each verdict, by paper."""
+    """The number of claims with each verdict, by paper.
+
+    Parameters
+    ----------
+    ledger : DataFrame
+        As in `claims.csv`.
+
+    Returns
+    -------
+    DataFrame
+        Papers x verdicts.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from prognosig.compendium import scoreboard
+    >>> claims = pd.DataFrame({"paper": ["response"], "verdict": ["consistent"]})
+    >>> scoreboard(claims)["consistent"].to_dict()
+    {'applicability': 0, 'response': 1, 'recurrence': 0}
+    """
     counts = pd.crosstab(ledger["paper"], ledger["verdict"].fillna(""))
     papers = list(dict.fromkeys(claim.paper for claim in claims().values()))
     return counts.reindex(index=papers, columns=VERDICTS, fill_value=0).rename_axis(

@@ -2,8 +2,8 @@
 
 import html
 import io
+import logging
 import re
-import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,20 +13,20 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
+from prognosig.catalogue.datasets import OWN_FILES, Absent, data_set
 from prognosig.cohorts.cohort import Cohort
-from prognosig.cohorts.datasets import OWN_FILES, Absent, data_set
+from prognosig.cohorts.user_files import read_cohort
 from prognosig.compendium import ledger, parameters
+from prognosig.compendium.examples import simulated_files
 from prognosig.compendium.run_folder import RunFolder
-from prognosig.compendium.tables import write_csv
 from prognosig.errors import InputError, SourceUnavailable, examples, require_known
-from prognosig.evaluation.estimate import Estimate
+from prognosig.io.atomic import write_file
+from prognosig.io.cache import cached
+from prognosig.io.csv_output import write_csv
+from prognosig.io.download import sha256_of
 from prognosig.models.tasks import CrossValidation, Task, cross_validate_all
 from prognosig.plots.theme import add_footer, headline_numbers, numbers_of
-from prognosig.signatures.matching import Coverage
-from prognosig.signatures.scoring import SIGNATURES, Score, UnscoredWarning, score_signature
-from prognosig.sources.atomic import write_file
-from prognosig.sources.cache import cached
-from prognosig.sources.download import sha256_of
+from prognosig.stats.estimate import Estimate
 
 DPI = 150
 
@@ -42,24 +42,36 @@ class Input(Protocol):
 
 
 class Notebook:
-    """Made as `Notebook("15_applicability_figure5", globals())`, just after the parameters cell.
+    """What every notebook starts with: its cohorts in; its figures, tables and claims out.
 
-    It checks the parameters, and reads `seed`, `output` and, in the papers' notebooks, `data` and
-    `cohort_settings`.
+    Make it just after the parameters cell, as `Notebook("15_applicability_figure5", globals())`.
+
+    Parameters
+    ----------
+    name : str
+        The notebook's file name, without `.ipynb`.
+    namespace : mapping
+        Its variables. The parameters are checked; `seed` and `output` are read, and in the papers'
+        notebooks `data` and `cohort_settings`.
+
+    Examples
+    --------
+    >>> from prognosig import Notebook
+    >>> nb = Notebook("90_mine", {"data": "simulated", "seed": 0, "output": "my_run"})
+    >>> len(nb.cohort("lung"))
+    220
     """
 
     def __init__(self, name: str, namespace: Mapping[str, Any]) -> None:
         parameters.check_injected(namespace.get("In", ()))
         self.name, self.seed = name, namespace["seed"]
-        self.data = (
-            data_set(namespace["data"], namespace.get("cohort_settings", ""))
-            if "data" in namespace
-            else OWN_FILES
-        )
+        settings = namespace.get("cohort_settings", "")
+        self.data = data_set(namespace["data"], settings) if "data" in namespace else OWN_FILES
         self.simulated = self.data.is_simulated
         self.files: dict[str, str] = {}  # the SHA-256 of each file read, beyond the pinned ones
-        if settings := namespace.get("cohort_settings"):
+        if settings:
             self.files[str(Path(settings).resolve())] = sha256_of(Path(settings))
+        self._stopped = False  # for want of a cohort
         self._results: list[dict[str, Any]] = []
         output = namespace["output"]
         self.folder = (
@@ -78,6 +90,7 @@ class Notebook:
         cohorts = self.available([role])
         if not cohorts:
             self.needs_original("", self.missing[role])
+            self._stopped = True
             self.finish(rows=0)
             raise SourceUnavailable(self.missing[role])
         return cohorts[role]
@@ -95,25 +108,23 @@ class Notebook:
                     self._unavailable[role] = str(error)
         return cohorts
 
-    def score(
-        self, cohort: Cohort, name: str, *, allow_partial: bool = False, **options: Any
-    ) -> Score:
-        """A signature's score: the one that came with the cohort, if any, or else ours."""
-        if name in cohort.scores:
-            title = f"{SIGNATURES[name].title}, as scored by the authors"
-            return Score(title, cohort.scores.loc[cohort.patients, name], Coverage((), ()))
-        if name == "e2f4":
-            options = {
-                "random_state": self.seed,
-                **options,
-                "targets": options.get("targets") or self.data.gene_sets.e2f4_targets(),
-            }
-        with warnings.catch_warnings():
-            # Notebooks drop unscored patients, and every figure gives the n that is left.
-            warnings.simplefilter("ignore", UnscoredWarning)
-            return score_signature(
-                cohort.expression, name, cohort.clinical, allow_partial=allow_partial, **options
+    def read(
+        self, expression: str, clinical: str, reading: Mapping[str, Any], example: str = ""
+    ) -> Cohort:
+        """The user's files or, with none named, the "breast" or "lung" example."""
+        if not expression:
+            if clinical or not example:
+                raise InputError(f"{clinical} was given with no expression file. Give both.")
+            expression, clinical = simulated_files(
+                example, self.folder.path / "examples", self.name[:2]
             )
+            self.simulated = True
+        logging.getLogger("prognosig").setLevel(logging.ERROR)  # the notes are shown below instead
+        cohort = read_cohort(expression, clinical or None, **reading)
+        notes = "".join(f" {note[0].upper()}{note[1:]}." for note in cohort.notes)
+        size = f"{len(cohort):,} samples and {cohort.expression.shape[1]:,} genes"
+        self.say(f"{cohort.name}: {size}.{notes}")
+        return cohort
 
     def cross_validate(self, task: Task, folds: int, repeats: int) -> CrossValidation:
         """Seeded, and cached on disk, since several notebooks need the same ones."""
@@ -228,6 +239,7 @@ class Notebook:
                 "figures": self._figures,
                 "tables": self._tables,
                 "unavailable": self._unavailable,
+                "stopped": self._stopped,
                 "files": self.data.input_hashes() | self.files,
                 "results": self._results,
             },
@@ -241,11 +253,8 @@ class Notebook:
         return f"{self.name}-{part}" if part else self.name
 
     def _stamped(self, table: pd.DataFrame) -> pd.DataFrame:
-        return (
-            table.assign(data=self.data.name if self.data.is_simulated else "simulated")
-            if self.simulated
-            else table
-        )
+        stamp = self.data.name if self.data.is_simulated else "simulated"
+        return table.assign(data=stamp) if self.simulated else table
 
 
 def _short(number: float) -> str:

@@ -9,14 +9,8 @@ import yaml
 from prognosig.errors import InputError, require_known
 
 INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
-KINDS = {
-    bool: "True or False",
-    int: "a whole number",
-    float: "a number",
-    str: "text",
-    list: "a list",
-    dict: "a mapping",
-}
+KINDS: dict = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
+KINDS |= {list: "a list", dict: "a mapping"}
 
 
 def assignments(source: str) -> dict[str, Any]:
@@ -32,11 +26,8 @@ def check(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
     for name, value in given.items():
         require_known(name, defaults, "parameter")
         expected = type(defaults[name])
-        if (
-            defaults[name] is not None
-            and type(value) is not expected
-            and (expected, type(value)) != (float, int)
-        ):
+        fits = type(value) is expected or (expected, type(value)) == (float, int)
+        if defaults[name] is not None and not fits:
             raise InputError(
                 f"Parameter {name} must be {KINDS[expected]}, like its default "
                 f"{defaults[name]!r}, but is {value!r}. With plain papermill, write True or "
@@ -45,7 +36,11 @@ def check(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
 
 
 def check_injected(history: Sequence[str]) -> None:
-    """Under any papermill, the injected cell runs straight after the cell with the defaults."""
+    """Under any papermill, the injected cell runs straight after the cell with the defaults.
+
+    IPython's history is the only record of the two. By now the injected values have overwritten
+    the defaults, a misspelt name looks like any variable, and a kernel is not told its notebook.
+    """
     for position, source in enumerate(history):
         if source.startswith(INJECTED) and position:
             check(assignments(source), assignments(history[position - 1]))

@@ -7,20 +7,16 @@ import pandas as pd
 
 from prognosig.compendium import ledger
 from prognosig.compendium.run_folder import RunFolder
-from prognosig.sources.atomic import write_file
-from prognosig.sources.locations import FIGURES, NOTEBOOKS
+from prognosig.io.atomic import write_file
+from prognosig.io.locations import FIGURES, NOTEBOOKS
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def publish(folder: RunFolder) -> list[str]:
     """Return a line for each claim that moved."""
-    committed = FIGURES / "claims.csv"
-    changes = (
-        ledger.moved(pd.read_csv(committed), pd.read_csv(folder.path / "claims.csv"))
-        if committed.exists()
-        else []
-    )
+    before, after = FIGURES / "claims.csv", folder.path / "claims.csv"
+    changes = ledger.moved(pd.read_csv(before), pd.read_csv(after)) if before.exists() else []
     copies = {FIGURES / name: folder.path / name for name in ("claims.csv", "provenance.json")}
     for name, record in folder.records().items():
         if not (NOTEBOOKS / f"{name}.ipynb").exists():

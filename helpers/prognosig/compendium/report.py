@@ -11,7 +11,7 @@ from nbconvert import HTMLExporter
 from prognosig.compendium import ledger
 from prognosig.compendium.contents import title_of
 from prognosig.compendium.run_folder import RunFolder
-from prognosig.sources.atomic import write_file
+from prognosig.io.atomic import write_file
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True

@@ -10,23 +10,16 @@ from contextlib import contextmanager
 from importlib.metadata import requires, version
 from pathlib import Path
 
-from prognosig.cohorts.datasets import data_set
-from prognosig.compendium import ledger, parameters
+from prognosig.catalogue.datasets import data_set
+from prognosig.compendium import ledger, parameters, runner
 from prognosig.compendium.publish import publish
 from prognosig.compendium.report import write_report
 from prognosig.compendium.run_folder import RunFolder
-from prognosig.compendium.runner import (
-    Outcome,
-    defaults_of,
-    find_notebook,
-    quick_parameters,
-    run_notebooks,
-)
-from prognosig.compendium.tables import write_csv
 from prognosig.errors import FAILED, INCOMPLETE, InputError, SourceUnavailable
-from prognosig.sources.atomic import write_file
-from prognosig.sources.cache import code_fingerprint
-from prognosig.sources.locations import IN_CHECKOUT, NOTEBOOKS
+from prognosig.io.atomic import write_file
+from prognosig.io.cache import code_fingerprint
+from prognosig.io.csv_output import write_csv
+from prognosig.io.locations import IN_CHECKOUT, NOTEBOOKS
 
 FELL_BACK = (
     "The real data could not be had, so this run used SIMULATED data: it says nothing about the "
@@ -47,32 +40,26 @@ def reproduce(
     print(f"Running the notebooks on {chosen} data{', quickly' * quick}.", file=sys.stderr)
     jobs = []
     for notebook in sorted(NOTEBOOKS.glob("*.ipynb")):
-        given = (
-            {"data": chosen, "cohort_settings": cohort_settings}
-            if "data" in defaults_of(notebook)
-            else {}
+        given = {"data": chosen, "cohort_settings": cohort_settings}
+        given = given if "data" in runner.defaults_of(notebook) else {}
+        jobs.append(
+            (notebook, folder, given | (runner.quick_parameters(notebook) if quick else {}))
         )
-        jobs.append((notebook, folder, given | (quick_parameters(notebook) if quick else {})))
     for name in set(folder.records()) - {notebook.stem for notebook, _, _ in jobs}:
         folder.forget(name)
         folder.notebook(name).unlink(missing_ok=True)
     with _offline():
         # The first notebook shows the others' verdicts, so it runs last, and every time.
-        outcomes = run_notebooks(jobs[1:], fresh) + run_notebooks(jobs[:1], fresh=True)
-    status = conclude(folder, outcomes, missing)
+        runs = runner.run_notebooks(jobs[1:], fresh) + runner.run_notebooks(jobs[:1], fresh=True)
+    status = conclude(folder, runs, missing)
     if not data_set(chosen).is_simulated:
         print(f"\n{ledger.scoreboard(folder.ledger()).to_string()}\n")
     if not status and chosen == "compact" and not quick and not output and IN_CHECKOUT:
-        changes = publish(folder)
-        print(
-            "Refreshed figures/ and notebooks/. "
-            + ("These values moved:" if changes else "No value moved.")
-        )
-        print("".join(f"  {change}\n" for change in changes), end="")
-    state = {FAILED: ", with failures", INCOMPLETE: f", without {', '.join(missing)}"}.get(
-        status, ""
-    )
-    print(f"Results on {chosen} data{state}: {folder.path / 'report' / 'index.html'}")
+        changes = "".join(f"\n  {change}" for change in publish(folder))
+        moved = f"These values moved:{changes}" if changes else "No value moved."
+        print(f"Refreshed figures/ and notebooks/. {moved}")
+    states = {FAILED: ", with failures", INCOMPLETE: f", without {', '.join(missing)}", 0: ""}
+    print(f"Results on {chosen} data{states[status]}: {folder.path / 'report' / 'index.html'}")
     if chosen != (data or "compact"):
         print(FELL_BACK)
     return status
@@ -90,29 +77,29 @@ def _offline() -> Iterator[None]:
 
 
 def run_one(
-    name: str, given: Mapping[str, str], quick: bool, output: Path | None, fresh: bool
+    name: str, given: Sequence[tuple[str, str]], quick: bool, output: Path | None, fresh: bool
 ) -> int:
     """`prognosig run`: one notebook, with parameters as typed. Return the exit status."""
-    notebook = find_notebook(name)
-    values = (quick_parameters(notebook) if quick else {}) | parameters.from_text(
-        given, defaults_of(notebook)
+    notebook = runner.find_notebook(name)
+    values = (runner.quick_parameters(notebook) if quick else {}) | parameters.from_text(
+        dict(given), runner.defaults_of(notebook)
     )
     output = output or (Path(values["output"]) if values.get("output") else None)
     folder = RunFolder(output.resolve()) if output else RunFolder.named(notebook.stem)
-    status = conclude(folder, run_notebooks([(notebook, folder, values)], fresh), {})
+    status = conclude(folder, runner.run_notebooks([(notebook, folder, values)], fresh), {})
     if status != FAILED:
         print(f"Results: {folder.path / 'report' / 'index.html'}")
     return status
 
 
-def conclude(folder: RunFolder, outcomes: Sequence[Outcome], missing: Mapping[str, str]) -> int:
+def conclude(folder: RunFolder, runs: Sequence[runner.Run], missing: Mapping[str, str]) -> int:
     """Write the ledger, provenance and report, print what went wrong, and return the status."""
     records = folder.records()
-    failures = [outcome.failure for outcome in outcomes if outcome.failure]
+    failures = [run.failure for run in runs if run.failure]
     met = {
         role: why
-        for outcome in outcomes
-        for role, why in records.get(outcome.name, {}).get("unavailable", {}).items()
+        for run in runs
+        for role, why in records.get(run.name, {}).get("unavailable", {}).items()
     }
     reasons = dict.fromkeys((met | dict(missing)).values())
     problems = failures + [f"Missing: {reason}" for reason in reasons]

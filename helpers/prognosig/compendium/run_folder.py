@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from prognosig.compendium.ledger import COLUMNS, claims
-from prognosig.sources.atomic import write_file
-from prognosig.sources.locations import workspace
+from prognosig.io.atomic import write_file
+from prognosig.io.locations import workspace
 
 
 @dataclass(frozen=True)

@@ -21,26 +21,20 @@ from traitlets.config import Config
 from prognosig.compendium import parameters
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.errors import InputError, require_known
+from prognosig.io.atomic import replacing
+from prognosig.io.cache import code_fingerprint
+from prognosig.io.download import sha256_of
+from prognosig.io.locations import NOTEBOOKS, PUBLISHED
 from prognosig.parallel import thread_count
-from prognosig.sources.atomic import replacing
-from prognosig.sources.cache import code_fingerprint
-from prognosig.sources.download import sha256_of
-from prognosig.sources.locations import NOTEBOOKS, PUBLISHED
 
 # The ceiling that QUICK=1 puts on each of these parameters, in any notebook that has it.
-QUICK = {
-    "n_trees": 60,
-    "repeats": 2,
-    "n_resamples": 100,
-    "n_permutations": 100,
-    "n_splits": 60,
-    "n_nulls": 20,
-}
+QUICK = {"n_trees": 60, "repeats": 2, "n_splits": 60}
+QUICK |= {"n_resamples": 100, "n_permutations": 100, "n_nulls": 20}
 MOST_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Run:
     name: str
     seconds: float = 0.0
     reused: bool = False
@@ -65,23 +59,20 @@ def defaults_of(notebook: Path) -> dict[str, Any]:
 
 
 def quick_parameters(notebook: Path) -> dict[str, Any]:
-    return {
-        name: min(value, QUICK[name])
-        for name, value in defaults_of(notebook).items()
-        if name in QUICK
-    }
+    defaults = defaults_of(notebook)
+    return {name: min(defaults[name], most) for name, most in QUICK.items() if name in defaults}
 
 
 def run_notebook(
     notebook: Path, folder: RunFolder, given: Mapping[str, Any], fresh: bool = False
-) -> Outcome:
+) -> Run:
     """Execute one notebook into `folder`. A failure is returned, so that other notebooks go on."""
     name, defaults = notebook.stem, defaults_of(notebook)
     parameters.check(given, defaults)
     settings = {**defaults, **given, "output": ""}
     key, record = _key(notebook, settings), folder.record(name)
     if not fresh and record.get("key") == key and _is_intact(folder, name, record):
-        return Outcome(name, record["seconds"], reused=True)
+        return Run(name, record["seconds"], reused=True)
     folder.forget(name)
     start, failure = time.perf_counter(), ""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
@@ -101,8 +92,7 @@ def run_notebook(
             )
         except papermill.PapermillExecutionError as error:
             # A notebook that stopped for want of a cohort has left a record that says so.
-            stopped = error.ename == "SourceUnavailable" and folder.record(name)
-            failure = "" if stopped else _describe(name, error, folder)
+            failure = "" if folder.record(name).get("stopped") else _describe(name, error, folder)
         except RuntimeError as error:  # nbclient's DeadKernelError, and a kernel that never starts
             failure = f"{name} stopped: {error}. Was the machine out of memory?"
         executing.replace(scratch)
@@ -117,12 +107,12 @@ def run_notebook(
             name,
             record | {"key": key if final else None, "seconds": seconds, "parameters": settings},
         )
-    return Outcome(name, seconds, failure=failure)
+    return Run(name, seconds, failure=failure)
 
 
 def run_notebooks(
     jobs: Sequence[tuple[Path, RunFolder, Mapping[str, Any]]], fresh: bool = False
-) -> list[Outcome]:
+) -> list[Run]:
     """Each job is the arguments of `run_notebook`. Progress goes to standard error."""
     pool = ThreadPoolExecutor(min(thread_count(-1), MOST_AT_ONCE))
     try:
@@ -130,15 +120,9 @@ def run_notebooks(
         for future in tqdm(
             as_completed(futures), "Notebooks", len(jobs), leave=False, disable=None
         ):
-            outcome = future.result()
-            state = (
-                "FAILED"
-                if outcome.failure
-                else "up to date"
-                if outcome.reused
-                else f"{outcome.seconds:.0f} s"
-            )
-            tqdm.write(f"  {outcome.name:<36} {state}", file=sys.stderr)
+            run = future.result()
+            state = "up to date" if run.reused else f"{run.seconds:.0f} s"
+            tqdm.write(f"  {run.name:<36} {'FAILED' if run.failure else state}", sys.stderr)
     finally:
         pool.shutdown(cancel_futures=True)
     return [future.result() for future in futures]
@@ -146,11 +130,8 @@ def run_notebooks(
 
 def _private_transport(sockets: str) -> Config:
     """Socket files in a private folder: no open port, and none for two kernels to race for."""
-    return Config(
-        {"KernelManager": {"transport": "ipc", "ip": f"{sockets}/kernel"}}
-        if os.name == "posix"
-        else {}
-    )
+    private = {"KernelManager": {"transport": "ipc", "ip": f"{sockets}/kernel"}}
+    return Config(private if os.name == "posix" else {})
 
 
 def _key(notebook: Path, settings: Mapping[str, Any]) -> str:
@@ -184,16 +165,9 @@ def _is_intact(folder: RunFolder, name: str, record: Mapping[str, Any]) -> bool:
 
 
 def _outputs(folder: RunFolder, name: str, record: Mapping[str, Any]) -> list[Path]:
-    figures = [
-        folder.path / "figures" / f"{stem}.{kind}"
-        for stem in record["figures"]
-        for kind in ("png", "pdf", "csv")
-    ]
-    return [
-        folder.notebook(name),
-        *figures,
-        *(folder.path / "tables" / f"{stem}.csv" for stem in record["tables"]),
-    ]
+    files = [f"figures/{one}.{kind}" for one in record["figures"] for kind in ("png", "pdf", "csv")]
+    files += [f"tables/{stem}.csv" for stem in record["tables"]]
+    return [folder.notebook(name), *(folder.path / file for file in files)]
 
 
 def _describe(name: str, error: papermill.PapermillExecutionError, folder: RunFolder) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from prognosig.errors import InputError, examples
+from prognosig.errors import InputError, examples, option
 
 LARGEST_LOG_VALUE = 40.0
 SMALLEST_REFERENCE = 10
@@ -48,13 +48,16 @@ def select_genes(expression: pd.DataFrame, genes: pd.Index) -> pd.DataFrame:
     if len(absent):
         raise InputError(
             f"The samples lack {len(absent):,} of the reference's genes ({examples(absent)}). "
-            "Pass reference=, a cohort with the samples' genes; a whole cohort can be its own."
+            f"Pass {option('reference')}, a cohort with the samples' genes; a whole cohort can be "
+            "its own."
         )
     return complete_matrix(expression[genes])
 
 
-def require_log_scale(expression: pd.DataFrame) -> None:
-    too_large = expression.to_numpy() > LARGEST_LOG_VALUE
+def require_log_scale(expression: pd.DataFrame, shifted: bool = False) -> None:
+    """With `shifted`, for methods that ignore a common offset, only the values' span counts."""
+    values = expression.to_numpy()
+    too_large = values > LARGEST_LOG_VALUE + (max(values.min(), 0) if shifted else 0)
     remedy = "These look like unlogged intensities, counts or TPM: use log2(x + 1)."
     _refuse_cells(expression, too_large, f"a value above {LARGEST_LOG_VALUE:g}", remedy)
 
@@ -63,7 +66,8 @@ def require_reference_size(reference: pd.DataFrame, method: str) -> None:
     if len(reference) < SMALLEST_REFERENCE:
         raise InputError(
             f"{method} places each sample relative to a cohort, and {len(reference)} sample(s) are "
-            f"too few. Pass reference=, a cohort of at least {SMALLEST_REFERENCE} measured alike."
+            f"too few. Pass {option('reference')}, a cohort of at least {SMALLEST_REFERENCE} "
+            "measured alike."
         )
 
 

@@ -23,13 +23,32 @@ def can_compare(a: pd.DataFrame, b: pd.DataFrame) -> bool:
 def find_duplicates(
     expression_a: pd.DataFrame, expression_b: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """Likely same-patient pairs, best first: `a`, `b`, their `correlation`, and its `excess`.
+    """Likely same-patient pairs, from expression alone.
 
-    Genes are standardised within each cohort, so normalisations and gene subsets may differ. A pair
-    must be each other's best match. Tumours of one subtype also resemble each other, so the main
-    patterns that many tumours share are taken out, and what is left of the pair's correlation must
-    stand far above that of unmatched pairs: `excess` is the distance, in their standard deviations.
-    Expression can flag a pair but cannot prove it. With one matrix, pairs are sought within it.
+    Genes are standardised within each cohort, so normalisations and gene subsets may differ. A
+    pair must be each other's best match. Tumours of one subtype also resemble each other, so the
+    main patterns that many tumours share are taken out, and what is left of the pair's correlation
+    must stand far above that of unmatched pairs. Expression can flag a pair but cannot prove it:
+    `shared_patients` weighs the other evidence.
+
+    Parameters
+    ----------
+    expression_a, expression_b : DataFrame
+        Samples x genes. With one matrix, pairs are sought within it.
+
+    Returns
+    -------
+    DataFrame
+        Best first: `a`, `b`, their `correlation`, and its `excess` over unmatched pairs, in their
+        standard deviations.
+
+    Examples
+    --------
+    >>> from prognosig import find_duplicates, load_cohort
+    >>> a = load_cohort("hatzis_discovery", "simulated").expression
+    >>> b = load_cohort("gse20194", "simulated").expression
+    >>> len(find_duplicates(a, b))
+    80
     """
     within = expression_b is None
     expression_b = expression_a if expression_b is None else expression_b
@@ -52,14 +71,9 @@ def find_duplicates(
         np.fill_diagonal(unmatched, False)
         rows, columns = rows[rows < columns], columns[rows < columns]
     centre, spread = residual[unmatched].mean(), residual[unmatched].std()
-    pairs = pd.DataFrame(
-        {
-            "a": expression_a.index[rows],
-            "b": expression_b.index[columns],
-            "correlation": correlation[rows, columns].astype(float),
-            "excess": (residual[rows, columns] - centre) / spread,
-        }
-    )
+    pairs = pd.DataFrame({"a": expression_a.index[rows], "b": expression_b.index[columns]})
+    pairs["correlation"] = correlation[rows, columns].astype(float)
+    pairs["excess"] = (residual[rows, columns] - centre) / spread
     pairs = pairs[pairs["excess"] > norm.isf(FALSE_ALARMS / residual.size)]
     return pairs.sort_values("correlation", ascending=False, ignore_index=True)
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
 
 from prognosig.errors import require_known
-from prognosig.sources.annotation import hgnc_genes
+from prognosig.expression.annotation import hgnc_genes
 
 # From the most to the least certain: a name is read as the first kind that knows it.
 IDENTIFIER_KINDS = ("symbol", "entrez", "ensembl", "refseq", "probe", "aliases", "synonyms")
@@ -16,6 +16,7 @@ COLLAPSE_RULES = ("highest_mean", "most_variable", "average", "highest")
 _SUFFIX = re.compile(r"^((?:ENSG|[NX][MR]_)\d+)\.\d+$|^(\d+)\.0$")
 
 
+@lru_cache(2**17, typed=True)  # every signature of a panel looks through the same columns
 def _key(identifier: object) -> str:
     """Letter case, an Ensembl version and the '.0' of a number read as a float do not matter."""
     text = str(identifier).strip().upper()

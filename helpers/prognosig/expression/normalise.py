@@ -30,10 +30,10 @@ def scale_genes(x: pd.DataFrame, reference: pd.DataFrame, scaling: str) -> pd.Da
     return x
 
 
-def matched_to(x: pd.DataFrame, target: pd.DataFrame) -> pd.DataFrame:
-    """A whole cohort, with each gene moved to the target cohort's mean and spread."""
-    require_reference_size(x, "Matching two cohorts")
-    return scale_genes(x, x, "z").fillna(0) * target.std() + target.mean()
+def matched_to(x: pd.DataFrame, target: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
+    """`x`, under the map that gives each gene of `reference` the target's mean and spread."""
+    require_reference_size(reference, "Matching two cohorts")
+    return scale_genes(x, reference, "z").fillna(0) * target.std() + target.mean()
 
 
 def quantile_normalise(expression: pd.DataFrame) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from prognosig.errors import InputError, examples, require_known
+from prognosig.errors import InputError, examples, option, require_known
 from prognosig.expression.checks import LARGEST_LOG_VALUE
 
 SCALES = ("auto", "log2", "linear", "tpm", "counts")
@@ -14,7 +14,6 @@ CONVERSIONS = {
 }
 FEWEST_FOR_LIBRARY_SIZE = 5000
 MOST_GAPS = 0.1
-REMEDY = "State the scale: log2, linear, tpm or counts."
 
 
 def to_log2(expression: pd.DataFrame, scale: str = "auto") -> tuple[pd.DataFrame, str]:
@@ -27,7 +26,7 @@ def to_log2(expression: pd.DataFrame, scale: str = "auto") -> tuple[pd.DataFrame
     if scale == "linear":
         np.maximum(values, 1, out=values)
     elif np.nanmin(values) < 0:
-        raise InputError(f"The values include negative ones, so they are not {scale}. {REMEDY}")
+        raise InputError(f"The values include negative ones, so they are not {scale}. {_remedy()}")
     else:
         if scale == "counts":
             totals = np.array([np.nansum(row) for row in values])
@@ -43,6 +42,10 @@ def to_log2(expression: pd.DataFrame, scale: str = "auto") -> tuple[pd.DataFrame
     ]
 
 
+def _remedy() -> str:
+    return f"State the scale with {option('scale')}: log2, linear, tpm or counts."
+
+
 def _recognise(values: np.ndarray, expression: pd.DataFrame) -> str:
     large = values > LARGEST_LOG_VALUE
     if not large.any():
@@ -54,7 +57,7 @@ def _recognise(values: np.ndarray, expression: pd.DataFrame) -> str:
             f"Sample {expression.index[row]} has {values[row, column]:g} for "
             f"{expression.columns[column]}, too large for a log value, yet sample "
             f"{expression.index[per_sample.argmin()]} looks logged. Remove what is not "
-            f"expression, and put all samples on one scale. If they are: {REMEDY}"
+            f"expression, and put all samples on one scale. If they are: {_remedy()}"
         )
     some = values[:50][~np.isnan(values[:50])]
     if some.min() < 0:
@@ -67,7 +70,7 @@ def _recognise(values: np.ndarray, expression: pd.DataFrame) -> str:
             return "counts"
         raise InputError(
             "The values are unlogged, and could be counts or intensities: there are too few "
-            f"genes or zeros to tell. {REMEDY}"
+            f"genes or zeros to tell. {_remedy()}"
         )
     return (
         "tpm"

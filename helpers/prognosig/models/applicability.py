@@ -4,12 +4,11 @@ An outcome model (the paper's CPM) gives each patient a P-score. A predictabilit
 from clinical covariates whom the first model gets right, and gives a C-score.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
@@ -18,18 +17,22 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from prognosig.cohorts.alignment import aligned, finite
+from prognosig.cohorts.outcome import Outcome
 from prognosig.errors import InputError, examples, require_known
-from prognosig.evaluation.concordance import (
-    comparable_pairs,
-    overall_concordance,
-    patient_concordance,
-)
-from prognosig.evaluation.cross_validation import seeded
-from prognosig.evaluation.outcomes import finite, require_same_patients, two_classes
-from prognosig.evaluation.survival import fit_cox, hazard_ratios
+from prognosig.models.classifier import two_classes
+from prognosig.models.cross_validation import seeded
 from prognosig.models.forest import BalancedForest
 from prognosig.models.imputation import CovariateFiller, impute_using_label
 from prognosig.models.tasks import Task
+from prognosig.stats.concordance import (
+    comparable_pairs,
+    overall_concordance,
+    patient_concordance,
+    right_pairs,
+)
+from prognosig.stats.confidence import ConfidenceRanking
+from prognosig.stats.survival import fit_cox, hazard_ratios
 
 LOW_CONFIDENCE, HIGH_CONFIDENCE = 0.2, 0.8
 BANDS = ("low", "middle", "high")
@@ -42,9 +45,7 @@ def confidence_band(c_score: pd.Series) -> pd.Series:
 
 
 def _results(pairs: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"right": pairs["concordant"] + pairs["tied"] / 2, "total": comparable_pairs(pairs)}
-    )
+    return pd.DataFrame({"right": right_pairs(pairs), "total": comparable_pairs(pairs)})
 
 
 class _Applicability(BaseEstimator):
@@ -57,6 +58,7 @@ class _Applicability(BaseEstimator):
     n_estimators: int
     random_state: int | None
     training_results_: pd.DataFrame
+    assess: Callable[..., pd.DataFrame]
 
     def predict(self, X: pd.DataFrame) -> pd.DataFrame:
         """`p_score`, `c_score` and its `band`, for each patient.
@@ -81,6 +83,15 @@ class _Applicability(BaseEstimator):
             n_unseen=self.filler_.unseen(X).sum(axis=1),
         )
 
+    def score(self, X: pd.DataFrame, y: Any, *event: Any) -> float:
+        """The area under accuracy against coverage, as patients are let in by falling C-score."""
+        return ConfidenceRanking(self.assess(X, y, *event), n_resamples=0).area().value
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The columns that `predict` reads."""
+        return np.array([self.biomarker, *self.filler_.fills_], object)
+
     def gini_importance(self, model: str = "predictability") -> pd.Series:
         """Mean decrease in Gini of the "predictability" or the "outcome" forest, as scripted.
 
@@ -92,9 +103,7 @@ class _Applicability(BaseEstimator):
             "fitted model",
         )
         forest = getattr(self, f"{model}_model_")
-        forest = (
-            forest[-1] if isinstance(forest, Pipeline) else forest.model
-        )  # the latter, once loaded
+        forest = forest[-1] if isinstance(forest, Pipeline) else forest.model  # once loaded
         if not isinstance(forest, BalancedForest):
             raise InputError(f"The {model} model is not a forest. Use drop_one_importance.")
         return pd.Series(forest.mean_decrease_gini_, forest.feature_names_in_)
@@ -109,9 +118,7 @@ class _Applicability(BaseEstimator):
     def _p_score(self, X: pd.DataFrame) -> np.ndarray:
         raise NotImplementedError
 
-    def _start(
-        self, X: pd.DataFrame, outcomes: Sequence[ArrayLike], also: Sequence[str] = ()
-    ) -> None:
+    def _start(self, X: pd.DataFrame, outcomes: Sequence[Any], also: Sequence[str] = ()) -> None:
         self._require_columns(X, [*(self.covariates or ()), *also])
         others = [name for name in X if name != self.biomarker]
         self.covariates_ = others if self.covariates is None else list(self.covariates)
@@ -170,19 +177,44 @@ class ResponseApplicability(_Applicability):
 
     Parameters
     ----------
-    biomarker : the column with the signature's score.
-    covariates : the predictability model's columns; by default all others.
-    outcome_covariates : those that join the biomarker in the outcome model; by default the same.
-    outcome_model, predictability_model : any classifiers; by default balanced forests.
-    labels : how a training patient's call is made. "out_of_bag" uses only the trees (for another
-        model, the folds) that did not see them. "in_sample", as in the authors' scripts, flatters.
-    use_p_score : also give the predictability model the P-score.
-    calibrate : map C-scores to probabilities, by a logistic curve on held-out training scores.
+    biomarker : str, default "score"
+        The column with the signature's score.
+    covariates : sequence of str, optional
+        The predictability model's columns; by default all others.
+    outcome_covariates : sequence of str, optional
+        Those that join the biomarker in the outcome model; by default the same.
+    outcome_model, predictability_model : classifier, optional
+        Any of scikit-learn's kind; by default balanced forests.
+    labels : str, default "out_of_bag"
+        How a training patient's call is made. "out_of_bag" uses only the trees (for another model,
+        the folds) that did not see them. "in_sample", as in the authors' scripts, flatters.
+    use_p_score : bool, default False
+        Also give the predictability model the P-score.
+    calibrate : bool, default False
+        Map C-scores to probabilities, by a logistic curve on held-out training scores.
+    positive : label, optional
+        The label that is the event. The usual words, such as pCR or Deceased, need none; of two
+        numbers it is the larger.
+    n_estimators : int, default 500
+        Trees in each forest.
+    random_state : int or None
+        The seed.
 
     Attributes
     ----------
-    predictable_ : whether each training patient was called correctly.
-    outcome_task_, predictability_task_ : for `cross_validate` and `drop_one_importance`.
+    predictable_ : Series
+        Whether each training patient was called correctly.
+    outcome_task_, predictability_task_ : Task
+        For `cross_validate` and `drop_one_importance`.
+
+    Examples
+    --------
+    >>> from prognosig import ResponseApplicability, load_cohort
+    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
+    >>> patients = cohort.clinical.assign(score=cohort.expression["MKI67"])
+    >>> model = ResponseApplicability("score", ["age", "er"], n_estimators=50, random_state=0)
+    >>> model.fit(patients, cohort.outcome).predict(patients).columns.to_list()
+    ['p_score', 'c_score', 'band', 'n_missing', 'n_unseen']
     """
 
     def __init__(
@@ -196,6 +228,7 @@ class ResponseApplicability(_Applicability):
         labels: str = "out_of_bag",
         use_p_score: bool = False,
         calibrate: bool = False,
+        positive: object = None,
         n_estimators: int = 500,
         random_state: int | None = None,
     ) -> None:
@@ -207,13 +240,14 @@ class ResponseApplicability(_Applicability):
         self.labels = labels
         self.use_p_score = use_p_score
         self.calibrate = calibrate
+        self.positive = positive
         self.n_estimators = n_estimators
         self.random_state = random_state
 
-    def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
+    def fit(self, X: pd.DataFrame, y: Any) -> Self:
         require_known(self.labels, ("out_of_bag", "in_sample"), "kind of labels")
-        self._start(X, (y,), self.outcome_covariates or ())
-        self.classes_, responded = two_classes(y, X)
+        self._start(X, [y.event if isinstance(y, Outcome) else y], self.outcome_covariates or ())
+        self.classes_, responded = two_classes(y, X, self.positive)
         others = self.covariates_ if self.outcome_covariates is None else self.outcome_covariates
         self.outcome_features_ = [self.biomarker, *others]
         self.outcome_task_ = Task(
@@ -232,16 +266,17 @@ class ResponseApplicability(_Applicability):
         self._fit_predictability(Task(model, self._features(X, p_score), correct), correct)
         return self
 
-    def assess(self, X: pd.DataFrame, y: ArrayLike) -> pd.DataFrame:
+    def assess(self, X: pd.DataFrame, y: Any) -> pd.DataFrame:
         """`predict`, plus the `outcome` and whether the call was `right`, out of a `total` of 1."""
-        require_same_patients(X, y)
-        labels = pd.Series(np.asarray(y), X.index)
-        if not labels.isin(self.classes_.tolist()).all():
-            raise InputError(
-                f"Outcomes must be {examples(self.classes_)}, as in training, with no gaps."
-            )
-        result = self.predict(X).assign(outcome=labels == self.classes_[1])
-        return result.assign(right=(result["p_score"] > 0.5) == result["outcome"], total=1)
+        result = self.predict(X)
+        if not isinstance(y, Outcome):
+            labels = aligned(y, X.index)
+            if not labels.isin(self.classes_.tolist()).all():
+                known = examples(self.classes_)
+                raise InputError(f"Outcomes must be {known}, as in training, with no gaps.")
+            y = labels == self.classes_[1]
+        outcome = Outcome.of(y, like=X).event
+        return result.assign(outcome=outcome, right=(result["p_score"] > 0.5) == outcome, total=1)
 
     def _p_score(self, X: pd.DataFrame) -> np.ndarray:
         return self.outcome_model_.predict_proba(X[self.outcome_features_])[:, 1]
@@ -250,24 +285,56 @@ class ResponseApplicability(_Applicability):
 class SurvivalApplicability(_Applicability):
     """P-score: a Cox model's log hazard ratio. C-score: the chance of being well predicted.
 
-    A patient is well predicted when their own concordance reaches the cohort's.
+    A patient is well predicted when their own concordance reaches the cohort's. `fit`, `assess`
+    and `score` take times and events; or, as a grid search needs, one `Outcome` or one table of
+    those two columns.
 
     Parameters
     ----------
-    biomarker, covariates, use_p_score, calibrate : as in `ResponseApplicability`.
-    predictability_model : any classifier; by default a plain-bootstrap forest. With
-        `target="concordance"`, any regressor.
-    target : "well_predicted", or "concordance" to regress on each patient's own concordance.
-    min_comparable : train on patients comparable with more than this share of the cohort.
-    imputation : "training" fills gaps without seeing the label, within each fold. "label_aware"
-        is the authors' rfImpute, which leaks the label and the outcome into the covariates.
+    biomarker : str, default "score"
+        The column with the signature's score.
+    covariates : sequence of str, optional
+        The predictability model's columns; by default all others.
+    predictability_model : estimator, optional
+        Any classifier; by default a plain-bootstrap forest. With `target="concordance"`, any
+        regressor.
+    target : str, default "well_predicted"
+        "well_predicted", or "concordance" to regress on each patient's own concordance.
+    min_comparable : float, default 0.2
+        Train on patients who are comparable with more than this share of the cohort.
+    imputation : str, default "training"
+        "training" fills gaps without seeing the label, within each fold. "label_aware" is the
+        authors' rfImpute, which leaks the label and the outcome into the covariates.
+    use_p_score : bool, default False
+        Also give the predictability model the P-score.
+    calibrate : bool, default False
+        Map C-scores to probabilities, by a logistic curve on held-out training scores.
+    positive : label, optional
+        The label that is the event, unless it is 1 or a usual word such as Deceased.
+    n_estimators : int, default 500
+        Trees in each forest.
+    random_state : int or None
+        The seed.
 
     Attributes
     ----------
-    hazard_ratio_ : per unit of the biomarker, with its interval; `wald_p_` is its P value.
-    pairs_, concordance_ : the training patients' pair counts, and their overall C.
-    predictable_ : whether each patient with enough pairs was well predicted.
-    predictability_task_ : for `cross_validate` and `drop_one_importance`.
+    hazard_ratio_ : Estimate
+        Per unit of the biomarker; `wald_p_` is its P value.
+    pairs_, concordance_ : DataFrame, Estimate
+        The training patients' pair counts, and their overall C.
+    predictable_ : Series
+        Whether each patient with enough pairs was well predicted.
+    predictability_task_ : Task
+        For `cross_validate` and `drop_one_importance`.
+
+    Examples
+    --------
+    >>> from prognosig import SurvivalApplicability, load_cohort
+    >>> cohort = load_cohort("hess", "simulated").with_outcome("event", "time")
+    >>> patients = cohort.clinical.assign(score=cohort.expression["MKI67"])
+    >>> model = SurvivalApplicability("score", ["age", "er"], n_estimators=50, random_state=0)
+    >>> print(model.fit(patients, cohort.outcome).concordance_)
+    0.61 (0.52 to 0.71)
     """
 
     def __init__(
@@ -281,6 +348,7 @@ class SurvivalApplicability(_Applicability):
         imputation: str = "training",
         use_p_score: bool = False,
         calibrate: bool = False,
+        positive: object = None,
         n_estimators: int = 500,
         random_state: int | None = None,
     ) -> None:
@@ -292,21 +360,21 @@ class SurvivalApplicability(_Applicability):
         self.imputation = imputation
         self.use_p_score = use_p_score
         self.calibrate = calibrate
+        self.positive = positive
         self.n_estimators = n_estimators
         self.random_state = random_state
 
-    def fit(self, X: pd.DataFrame, time: ArrayLike, event: ArrayLike) -> Self:
+    def fit(self, X: pd.DataFrame, time: Any, event: Any = None) -> Self:
         require_known(self.target, ("well_predicted", "concordance"), "target")
         require_known(self.imputation, ("training", "label_aware"), "imputation")
-        self._start(X, (time, event))
-        cox = fit_cox(X[[self.biomarker]], time, event)
-        self.coefficient_, self.centre_ = (
-            float(cox.params_.iloc[0]),
-            float(X[self.biomarker].mean()),
-        )
+        outcome = Outcome.survival(time, event, X, self.positive)
+        self._start(X, [outcome.time, outcome.event])
+        cox = fit_cox(X[[self.biomarker]], outcome)
+        self.coefficient_ = float(cox.params_.iloc[0])
+        self.centre_ = float(X[self.biomarker].mean())
         self.hazard_ratio_ = hazard_ratios(cox)[self.biomarker]
         self.wald_p_ = self.hazard_ratio_.p
-        self.pairs_ = self._pairs(X, time, event)
+        self.pairs_ = self._pairs(X, outcome)
         self.concordance_ = overall_concordance(self.pairs_)
         kept = (comparable_pairs(self.pairs_) > self.min_comparable * len(X)).to_numpy()
         concordance = self.pairs_["concordance"][kept]
@@ -315,13 +383,9 @@ class SurvivalApplicability(_Applicability):
         features = self._features(X, pd.Series(self._p_score(X), X.index))[kept]
         if self.imputation == "label_aware":
             # The scripts' imputation also sees what the label is made from.
-            outcome = {" biomarker": X[self.biomarker], " time": time, " event": event}
-            seen = pd.DataFrame(
-                {name: np.asarray(one)[kept] for name, one in outcome.items()}, features.index
-            )
-            features = impute_using_label(features.join(seen), well, self.random_state)[
-                features.columns
-            ]
+            seen = {" biomarker": X[self.biomarker], " time": outcome.time, " event": outcome.event}
+            table = features.assign(**{name: np.asarray(one)[kept] for name, one in seen.items()})
+            features = impute_using_label(table, well, self.random_state)[features.columns]
         model, regress = self.predictability_model, self.target == "concordance"
         if regress and model is None:
             model = RandomForestRegressor(self.n_estimators, max_features=1 / 3, min_samples_leaf=5)
@@ -333,14 +397,14 @@ class SurvivalApplicability(_Applicability):
         self._fit_predictability(Task(model, features, concordance if regress else well), well)
         return self
 
-    def assess(self, X: pd.DataFrame, time: ArrayLike, event: ArrayLike) -> pd.DataFrame:
+    def assess(self, X: pd.DataFrame, time: Any, event: Any = None) -> pd.DataFrame:
         """`predict`, plus each patient's `right` (ties count half) and `total` comparable pairs."""
-        return self.predict(X).assign(**_results(self._pairs(X, time, event)))
+        outcome = Outcome.survival(time, event, X, self.positive)
+        return self.predict(X).assign(**_results(self._pairs(X, outcome)))
 
-    def _pairs(self, X: pd.DataFrame, time: ArrayLike, event: ArrayLike) -> pd.DataFrame:
+    def _pairs(self, X: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
         # The biomarker itself, signed: rounding in the P-score could make false ties.
-        risk = np.sign(self.coefficient_) * X[self.biomarker]
-        return patient_concordance(time, event, risk).set_axis(X.index)
+        return patient_concordance(outcome, np.sign(self.coefficient_) * X[self.biomarker])
 
     def _p_score(self, X: pd.DataFrame) -> np.ndarray:
         return self.coefficient_ * (X[self.biomarker].to_numpy(float) - self.centre_)

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prognosig.errors import InputError
-from prognosig.evaluation.outcomes import two_classes
 from prognosig.models import predictors, trees
+from prognosig.models.classifier import TwoClassModel, two_classes
 from prognosig.models.trees import LEAF, Data, Nodes, Rules, Scratch
 from prognosig.parallel import in_threads, thread_count
 
@@ -28,7 +27,7 @@ class Grove(NamedTuple):
     seeds: np.ndarray
 
 
-class BalancedForest(ClassifierMixin, BaseEstimator):
+class BalancedForest(TwoClassModel):
     """A two-class forest that behaves as R's randomForest (Liaw and Wiener 2002, R News 2:18).
 
     Probabilities are shares of hard votes. Text and categorical columns are unordered factors. A
@@ -36,20 +35,43 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_estimators : the number of trees.
-    balanced : each tree draws the smaller class's size from each class, with replacement;
-        if False, it draws a plain bootstrap sample.
-    max_features : predictors tried per node (R's mtry); by default the square root, rounded down.
-    node_size : a node with at most this many distinct cases is not split.
-    permutation_importance : also measure `mean_decrease_accuracy_`.
-    n_jobs : threads; the result does not depend on it.
+    n_estimators : int, default 500
+        The number of trees.
+    balanced : bool, default True
+        Each tree draws the smaller class's size from each class, with replacement. If False, it
+        draws a plain bootstrap sample.
+    max_features : int, optional
+        Predictors tried per node (R's mtry); by default the square root, rounded down.
+    node_size : int, default 1
+        A node with at most this many distinct cases is not split.
+    permutation_importance : bool, default False
+        Also measure `mean_decrease_accuracy_`.
+    positive : label, optional
+        The label that is the event, and so comes second in `classes_` and `predict_proba`. The
+        usual words need none. Labels that name no event are sorted, since the forest treats both
+        alike.
+    n_jobs : int or None, default -1
+        Threads, with -1 for every core. The result does not depend on it.
+    random_state : int or None
+        The seed.
 
     Attributes
     ----------
-    oob_decision_function_ : out-of-bag vote shares; NaN for a sample that was in every bag.
-    mean_decrease_gini_ : R's MeanDecreaseGini; `feature_importances_` is the same, summing to 1.
-    mean_decrease_accuracy_, mean_decrease_accuracy_se_ : R's unscaled MeanDecreaseAccuracy and its
-        standard error. R prints their ratio.
+    oob_decision_function_ : ndarray
+        Out-of-bag vote shares; NaN for a sample that was in every bag.
+    mean_decrease_gini_ : ndarray
+        R's MeanDecreaseGini; `feature_importances_` is the same, summing to 1.
+    mean_decrease_accuracy_, mean_decrease_accuracy_se_ : ndarray
+        R's unscaled MeanDecreaseAccuracy and its standard error. R prints their ratio.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from prognosig import BalancedForest
+    >>> X = pd.DataFrame({"er": ["positive", "negative"] * 10})
+    >>> forest = BalancedForest(50, random_state=0).fit(X, ["Living", "Deceased"] * 10)
+    >>> forest.classes_.tolist(), forest.predict_proba(X[:2])[:, 1].tolist()
+    (['Living', 'Deceased'], [0.0, 1.0])
     """
 
     def __init__(
@@ -60,6 +82,7 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
         max_features: int | None = None,
         node_size: int = 1,
         permutation_importance: bool = False,
+        positive: object = None,
         n_jobs: int | None = -1,
         random_state: int | None = None,
     ) -> None:
@@ -68,6 +91,7 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
         self.max_features = max_features
         self.node_size = node_size
         self.permutation_importance = permutation_importance
+        self.positive = positive
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -75,7 +99,7 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
         self.levels_ = predictors.factor_levels(X)
         samples = predictors.encode(X, self.levels_)
         validate_data(self, X, y, skip_check_array=True)
-        self.classes_, second = two_classes(y, X)
+        self.labels_, second = two_classes(y, X, self.positive, symmetric=True)
         data = predictors.training_data(samples, self.levels_, second)
         rules, seeds = self._rules(data), self._seeds()
         rows, first = _by_class(np.arange(len(second)), second)
@@ -131,17 +155,21 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
     def predict(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
         """The majority's class; an even vote goes to the first."""
         second = self.predict_proba(X)[:, 1] > 0.5
-        return self.classes_[second.astype(int)]
+        return self.labels_[second.astype(int)]
 
     def predict_folds(
-        self, X: pd.DataFrame | ArrayLike, y: ArrayLike, folds: np.ndarray, n_jobs: int | None
+        self,
+        X: pd.DataFrame | ArrayLike,
+        is_event: np.ndarray,
+        folds: np.ndarray,
+        n_jobs: int | None,
     ) -> np.ndarray:
         """Out-of-fold votes for the second class, for fold numbers given as repeats x samples.
 
         Equal to fitting on each training fold, but no tree is stored or grown further than the
         held-out samples need. `repeated_cv_auc` uses it.
         """
-        levels, (_, second) = predictors.factor_levels(X), two_classes(y, X)
+        levels, second = predictors.factor_levels(X), is_event
         data = predictors.training_data(predictors.encode(X, levels), levels, second)
         rules, seeds = self._rules(data), self._seeds()
 
@@ -160,7 +188,7 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
 
     def out_of_bag_leaves(self, X: pd.DataFrame | ArrayLike, y: ArrayLike) -> np.ndarray:
         """Trees x training samples: each one's leaf where it was out of the bag, otherwise -1."""
-        _, second = two_classes(y, X)
+        _, second = two_classes(y, X, self.positive, symmetric=True)
         data = predictors.training_data(predictors.encode(X, self.levels_), self.levels_, second)
         return np.vstack([leaves for _, leaves in self._leaves(data, second)])
 
@@ -169,13 +197,9 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
     ) -> Iterator[tuple[Nodes, np.ndarray]]:
         rows, first = _by_class(np.arange(len(second)), second)
         work = Scratch.for_data(data)
+        bags = data, work, rows, first, bool(self.balanced)
         for nodes, roots, seeds in self.groves_:
-            yield (
-                nodes,
-                trees.out_of_bag_leaves(
-                    data, work, rows, first, bool(self.balanced), seeds, nodes, roots, shuffled
-                ),
-            )
+            yield nodes, trees.out_of_bag_leaves(*bags, seeds, nodes, roots, shuffled)
 
     def _measure_permutation_importance(self, data: Data, second: np.ndarray) -> None:
         def accuracy_by_tree(shuffled: int) -> np.ndarray:
@@ -195,12 +219,8 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
     def _rules(self, data: Data) -> Rules:
         n_predictors = len(data.values)
         tries = int(np.sqrt(n_predictors)) if self.max_features is None else self.max_features
-        settings = {
-            "n_estimators": self.n_estimators,
-            "max_features": tries,
-            "node_size": self.node_size,
-        }
-        for name, value in settings.items():
+        counts = {"n_estimators": self.n_estimators, "node_size": self.node_size}
+        for name, value in (counts | {"max_features": tries}).items():
             if not isinstance(value, Integral) or value < 1:
                 raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
         return Rules(int(min(tries, n_predictors)), int(self.node_size), bool(self.balanced))
@@ -209,11 +229,6 @@ class BalancedForest(ClassifierMixin, BaseEstimator):
         return check_random_state(self.random_state).randint(
             2**64, size=self.n_estimators, dtype=np.uint64
         )
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
 
 
 def _by_class(rows: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, int]:

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, xlogy
 from scipy.stats import chi2
 
-from prognosig.evaluation.outcomes import two_classes
 from prognosig.expression.checks import complete_matrix
+from prognosig.models.classifier import two_classes
 
 GENES_PER_BLOCK = 128  # a block's work stays in the processor's cache
 PLAIN_STEPS, CHECKED_STEPS = 9, 200

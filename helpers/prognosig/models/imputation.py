@@ -14,7 +14,17 @@ from prognosig.models.predictors import is_factor
 class CovariateFiller(TransformerMixin, BaseEstimator):
     """Fills gaps with the training median or commonest level; an unseen level counts as a gap.
 
-    With `one_hot`, factors become indicator columns, for models that know only numbers.
+    Parameters
+    ----------
+    one_hot : bool, default False
+        Make factors indicator columns, for models that know only numbers.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from prognosig.models import CovariateFiller
+    >>> CovariateFiller().fit_transform(pd.DataFrame({"age": [40, None, 60]}))["age"].to_list()
+    [40.0, 50.0, 60.0]
     """
 
     def __init__(self, one_hot: bool = False) -> None:
@@ -36,6 +46,10 @@ class CovariateFiller(TransformerMixin, BaseEstimator):
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         filled = self._known(X).fillna(self.fills_)
         return pd.get_dummies(filled, dtype=float) if self.one_hot else filled
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return np.array(list(self.fills_), object)
 
     def unseen(self, X: pd.DataFrame) -> pd.DataFrame:
         """Which cells hold a level that training did not have."""

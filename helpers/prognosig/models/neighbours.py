@@ -1,16 +1,14 @@
 """The recurrence classifier of the lung paper (Oncotarget 2017, PMC5668084)."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
-from prognosig.errors import InputError, examples
-from prognosig.evaluation.outcomes import two_classes
+from prognosig.cohorts.cohort import Cohort
+from prognosig.errors import InputError
 from prognosig.expression.checks import (
     as_matrix,
     complete_matrix,
@@ -19,14 +17,16 @@ from prognosig.expression.checks import (
     require_log_scale,
     select_genes,
 )
-from prognosig.expression.scale import complete_from
+from prognosig.expression.normalise import matched_to
+from prognosig.expression.scale import MOST_GAPS, complete_from
+from prognosig.models.classifier import ExpressionModel, ModelSignature, two_classes
 from prognosig.models.t_selection import ClassSums
 
 NO_DECISION = 0.5
-FEWEST_GENES = 3
+FEWEST_GENES = 2
 
 
-class CorrelationKNN(ClassifierMixin, BaseEstimator):
+class CorrelationKNN(ExpressionModel):
     """Nearest neighbours by Pearson correlation, over standardised genes chosen by t-test.
 
     The score is the neighbours' weighted vote, from -1 (none recurred) to 1 (all did). Each class
@@ -34,11 +34,33 @@ class CorrelationKNN(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_genes : how many genes to choose.
-    n_neighbors : the paper does not give it. By default, the odd number nearest the square root of
-        the number of training patients: a rule that never sees an outcome.
-    recurrence_weight : the cost of a missed recurrence relative to a false alarm.
-    genes : use these genes, and choose none.
+    n_genes : int, default 102
+        How many genes to choose.
+    n_neighbors : int, optional
+        The paper does not give it. By default, the odd number nearest the square root of the
+        number of training patients: a rule that never sees an outcome.
+    recurrence_weight : float, default 1.0
+        The cost of a missed recurrence relative to a false alarm.
+    genes : sequence of str, optional
+        Use these genes, and choose none.
+    positive : label, optional
+        The label that is the event. The usual words, such as pCR or Deceased, need none; of two
+        numbers it is the larger.
+
+    Attributes
+    ----------
+    genes_ : Index
+        The chosen genes.
+
+    Examples
+    --------
+    >>> from prognosig import CorrelationKNN, load_cohort
+    >>> from prognosig.stats import auc
+    >>> lung = load_cohort("lung", "simulated").with_outcome("relapse")
+    >>> known, new = lung.split(0.3, random_state=0)
+    >>> model = CorrelationKNN(50).fit(known.expression, known.outcome)
+    >>> print(auc(new.outcome, model.decision_function(new.expression)))
+    0.88 (0.79 to 0.96)
     """
 
     def __init__(
@@ -48,33 +70,64 @@ class CorrelationKNN(ClassifierMixin, BaseEstimator):
         *,
         recurrence_weight: float = 1.0,
         genes: Sequence[str] | None = None,
+        positive: object = None,
     ) -> None:
         self.n_genes = n_genes
         self.n_neighbors = n_neighbors
         self.recurrence_weight = recurrence_weight
         self.genes = genes
+        self.positive = positive
 
     def fit(self, X: pd.DataFrame | ArrayLike, y: ArrayLike) -> Self:
-        expression = self.candidate_genes(X)
-        self.classes_, self.recurred_ = two_classes(y, expression)
+        expression = self.candidate_genes(self._expression(X, reset=True))
+        self.labels_, self.recurred_ = two_classes(y, expression, self.positive)
         chosen = self.choose_genes(
             ClassSums.of(expression.to_numpy(), self.recurred_), np.empty(0, np.int64)
         )
         training = expression.iloc[:, chosen]
-        self.n_features_in_ = np.shape(X)[1]
         self.genes_, self.patients_ = training.columns, training.index
         self.n_neighbors_ = self.neighbours_for(len(training))
         self.profile_ = gene_profile(training)
         self.training_ = training.to_numpy()
         return self
 
-    def decision_function(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
-        """Above 0 means high risk. Samples unlike the training cohort in scale are refused."""
-        nearest, _ = self._nearest(X)
+    def decision_function(
+        self, X: Any, reference: pd.DataFrame | None = None, *, allow_partial: bool = False
+    ) -> np.ndarray:
+        """Above 0 means high risk. Samples unlike the training cohort in scale are refused.
+
+        For another batch or platform pass `reference`, a cohort measured like `X`: each of its
+        genes is moved to the training cohort's mean and spread. A gene that it lacks counts as
+        average; over a tenth may be lacking only with `allow_partial`.
+        """
+        samples = self._expression(X)
+        if reference is not None:
+            fraction = 0 if allow_partial else 1 - MOST_GAPS
+            self.coverage(reference).require("The classifier", fraction, 4, reference.columns)
+            x, cohort = (
+                as_matrix(one.reindex(columns=self.genes_)) for one in (samples, reference)
+            )
+            shared = cohort.dropna(axis=1, how="all")
+            if reference is not X:
+                require_alike(complete_from(x, shared.median()), gene_profile(shared))
+            samples = matched_to(x, pd.DataFrame(self.training_, columns=self.genes_), cohort)
+        nearest, _ = self._nearest(samples)
         return self.vote(self.recurred_, nearest)
 
-    def predict(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
-        return self.classes_[(self.decision_function(X) > 0).astype(int)]
+    def as_signature(self) -> ModelSignature:
+        return ModelSignature(title="Neighbours", model=self, rebuild=self._on, trains_itself=True)
+
+    def _on(
+        self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None
+    ) -> pd.DataFrame:
+        """Trained anew on each list. The cohort is placed against itself, as when it is scored."""
+        if training is None:
+            raise InputError("To put a fitted classifier on other genes, give its training cohort.")
+        known, recurred = training.expression, training.outcome.event.to_numpy()
+        new = matched_to(cohort.expression, known, cohort.expression)
+        tables = ((known[genes].to_numpy(), new[genes].to_numpy()) for genes in lists)
+        nearest = (nearest_by_correlation(*pair, self.n_neighbors_)[0] for pair in tables)
+        return pd.DataFrame(np.transpose([self.vote(recurred, one) for one in nearest]), new.index)
 
     def predict_band(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
         """ "high", "low", or "no decision" for a score strictly between -0.5 and 0.5."""
@@ -82,12 +135,12 @@ class CorrelationKNN(ClassifierMixin, BaseEstimator):
 
     def explain(self, X: pd.DataFrame | ArrayLike) -> pd.DataFrame:
         """Each sample's neighbours, nearest first. Their `contribution`s add up to its score."""
-        nearest, correlations = self._nearest(X)
+        nearest, correlations = self._nearest(self._expression(X))
         columns = {
             "sample": pd.DataFrame(X).index.repeat(self.n_neighbors_),
             "neighbour": self.patients_[nearest.ravel()],
             "correlation": correlations.ravel(),
-            "outcome": self.classes_[self.recurred_[nearest].ravel().astype(int)],
+            "outcome": self.labels_[self.recurred_[nearest].ravel().astype(int)],
         }
         weights = self._signed_weights(self.recurred_)[nearest]
         contribution = weights / np.abs(weights).sum(axis=1, keepdims=True)
@@ -95,15 +148,11 @@ class CorrelationKNN(ClassifierMixin, BaseEstimator):
 
     # The steps below are shared with leave-k-out, which runs them without refitting.
 
-    def candidate_genes(self, X: pd.DataFrame | ArrayLike) -> pd.DataFrame:
-        expression = pd.DataFrame(X)
-        if not expression.columns.is_unique:
-            repeated = examples(expression.columns[expression.columns.duplicated()].unique())
-            raise InputError(f"Gene {repeated} is repeated. Keep one column for each gene.")
+    def candidate_genes(self, expression: pd.DataFrame) -> pd.DataFrame:
         if self.genes is not None:
             expression = select_genes(expression, pd.Index(self.genes))
         expression = complete_matrix(expression)
-        require_log_scale(expression)
+        require_log_scale(expression, shifted=True)
         return expression
 
     def choose_genes(self, sums: ClassSums, held_out: np.ndarray) -> np.ndarray:
@@ -137,10 +186,8 @@ class CorrelationKNN(ClassifierMixin, BaseEstimator):
             recurred, self.recurrence_weight * (len(recurred) - n_recurred), -n_recurred
         )
 
-    def _nearest(self, X: pd.DataFrame | ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        check_is_fitted(self)
+    def _nearest(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         centre = pd.Series(np.median(self.training_, axis=0), self.genes_)
-        table = pd.DataFrame(X)
         samples = complete_from(as_matrix(table.reindex(columns=self.genes_)), centre)
         require_alike(samples, self.profile_)
         return nearest_by_correlation(self.training_, samples.to_numpy(), self.n_neighbors_)
@@ -151,7 +198,7 @@ def nearest_by_correlation(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's k nearest training patients, and its correlations with them."""
     centre, spread = training.mean(axis=0), training.std(axis=0)
-    profiles = (np.vstack([training, samples]) - centre) / spread
+    profiles = (np.vstack([training, samples]) - centre) / np.where(spread > 0, spread, np.inf)
     profiles -= profiles.mean(axis=1, keepdims=True)
     profiles /= np.maximum(np.linalg.norm(profiles, axis=1, keepdims=True), 1e-300)
     correlations = profiles[len(training) :] @ profiles[: len(training)].T
@@ -160,6 +207,24 @@ def nearest_by_correlation(
 
 
 def risk_band(scores: ArrayLike) -> np.ndarray:
+    """The recurrence paper's calls, with its band of no decision.
+
+    Parameters
+    ----------
+    scores : array-like
+        From `CorrelationKNN`.
+
+    Returns
+    -------
+    ndarray
+        "high", "low", or "no decision" for a score strictly between -0.5 and 0.5.
+
+    Examples
+    --------
+    >>> from prognosig.models import risk_band
+    >>> risk_band([-0.8, 0.2, 0.5]).tolist()
+    ['low', 'no decision', 'high']
+    """
     values = np.asarray(scores)
     return np.select(
         [values >= NO_DECISION, values <= -NO_DECISION], ["high", "low"], "no decision"

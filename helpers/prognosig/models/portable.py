@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn import ensemble, linear_model
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
 
 from prognosig.errors import InputError
@@ -14,18 +20,8 @@ from prognosig.models import trees
 from prognosig.models.forest import BalancedForest
 from prognosig.models.imputation import CovariateFiller
 
-LINEAR = (
-    linear_model.LogisticRegression,
-    linear_model.LinearRegression,
-    linear_model.Ridge,
-    linear_model.ElasticNet,
-)
-FORESTS = (
-    ensemble.RandomForestClassifier,
-    ensemble.RandomForestRegressor,
-    ensemble.ExtraTreesClassifier,
-    ensemble.ExtraTreesRegressor,
-)
+LINEAR = (LogisticRegression, LinearRegression, Ridge, ElasticNet)
+FORESTS = (RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor)
 
 
 @dataclass(frozen=True)
@@ -93,25 +89,12 @@ def _mean_of_trees(forest: Any) -> MeanOfTrees:
     for tree in (estimator.tree_ for estimator in forest.estimators_):
         # Renumber, so that the two children of every split are neighbours.
         splits = np.flatnonzero(tree.children_left >= 0)
-        order = np.r_[
-            0, np.column_stack([tree.children_left[splits], tree.children_right[splits]]).ravel()
-        ]
-        left = np.where(
-            tree.children_left >= 0, np.argsort(order)[tree.children_left] + roots[-1], 0
-        )
+        children = np.column_stack([tree.children_left, tree.children_right])
+        order = np.r_[0, children[splits].ravel()]
+        left = np.where(children[:, 0] >= 0, np.argsort(order)[children[:, 0]] + roots[-1], 0)
         feature = np.maximum(tree.feature, trees.LEAF)
-        parts.append(
-            [
-                column[order]
-                for column in (
-                    feature.astype(np.int32),
-                    left.astype(np.int32),
-                    tree.threshold,
-                    tree.value[:, 0, -1],
-                )
-            ]
-        )
+        columns = feature.astype(np.int32), left.astype(np.int32), tree.threshold
+        parts.append([column[order] for column in (*columns, tree.value[:, 0, -1])])
         roots.append(roots[-1] + len(order))
-    return MeanOfTrees(
-        trees.Nodes(*map(np.concatenate, zip(*parts, strict=True))), np.array(roots[:-1])
-    )
+    nodes = trees.Nodes(*map(np.concatenate, zip(*parts, strict=True)))
+    return MeanOfTrees(nodes, np.array(roots[:-1]))

@@ -1,8 +1,4 @@
-"""Saved models: a zip of JSON and NumPy arrays. Nothing in one is ever run. See docs/own-cohort.md.
-
-Files that users saved must open in every later release. So the names in `KINDS`, and the fitted
-attributes of those classes, are a format: changing them needs a new `FORMAT` and a migration.
-"""
+"""Saved models: a zip of JSON and NumPy arrays. Nothing in one is ever run."""
 
 import json
 import zipfile
@@ -14,66 +10,48 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from prognosig.errors import InputError
-from prognosig.evaluation.estimate import Estimate
-from prognosig.models.applicability import ResponseApplicability, SurvivalApplicability
-from prognosig.models.forest import BalancedForest, Grove
-from prognosig.models.imputation import CovariateFiller
-from prognosig.models.neighbours import CorrelationKNN
-from prognosig.models.portable import Filled, Linear, MeanOfTrees, portable
-from prognosig.models.response_signature import ResponseSignature
-from prognosig.models.trees import Nodes, require_sound
+from prognosig.io.atomic import replacing
+from prognosig.models.file_format import FORMAT, KINDS, from_format_1
+from prognosig.models.forest import BalancedForest
+from prognosig.models.portable import portable
+from prognosig.models.trees import require_sound
 from prognosig.signatures.base import BaseReference
-from prognosig.signatures.e2f4 import E2F4Reference
-from prognosig.signatures.frozen import FrozenScores
-from prognosig.sources.atomic import replacing
 
-FORMAT = 1
 MAX_BYTES = 2**31
-MODELS: dict[str, type] = {
-    "balanced_forest": BalancedForest,
-    "correlation_knn": CorrelationKNN,
-    "frozen_scores": FrozenScores,
-    "response_applicability": ResponseApplicability,
-    "response_signature": ResponseSignature,
-    "survival_applicability": SurvivalApplicability,
-}
-KINDS: dict[str, type] = MODELS | {
-    "base_reference": BaseReference,
-    "covariate_filler": CovariateFiller,
-    "e2f4_reference": E2F4Reference,
-    "estimate": Estimate,
-    "filled": Filled,
-    "grove": Grove,
-    "linear": Linear,
-    "mean_of_trees": MeanOfTrees,
-    "nodes": Nodes,
-}
-NAMES = {kind: name for name, kind in KINDS.items()}
-# The training patients' own data, and unfitted templates: prediction needs neither.
-NOT_SAVED = {
-    "outcome_task_",
-    "predictability_task_",
-    "training_results_",
-    "predictable_",
-    "pairs_",
-    "oob_decision_function_",
-    "_kept",
-}
-TEMPLATES = {"outcome_model", "predictability_model"}
+NAMES = {kind.type: name for name, kind in KINDS.items()}
+MODELS = [kind for kind in NAMES if issubclass(kind, BaseEstimator)]
+TEMPLATES = ("outcome_model", "predictability_model")  # unfitted, so prediction needs neither
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError),
+    *(ValueError, LookupError, TypeError, AttributeError),
+)
 
 
 def save_model(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted model, or `FrozenScores`, to a file that `load_model` opens."""
-    if type(model) not in MODELS.values():
+    """Write a fitted model to a file that `load_model` opens, in this release and every later one.
+
+    Parameters
+    ----------
+    model : estimator
+        One of ours, or a Pipeline of them.
+    path : path
+        It is replaced only once the whole file is written.
+
+    Examples
+    --------
+    >>> from prognosig import FrozenScores, load_cohort, save_model
+    >>> x = load_cohort("hess", "simulated").expression
+    >>> save_model(FrozenScores(["ggi"]).fit(x), "scores.prognosig")
+    """
+    if foreign := _foreign(model):
         raise InputError(
-            f"A {type(model).__name__} cannot be saved. These can: "
-            f"{', '.join(kind.__name__ for kind in MODELS.values())}."
+            f"A {foreign[0]} cannot be saved. These can, alone or in a Pipeline: "
+            f"{', '.join(kind.__name__ for kind in MODELS)}."
         )
-    if not any(name.endswith("_") for name in vars(model)):
-        raise InputError("This model has not been fitted. Call fit before saving it.")
     arrays: list[np.ndarray] = []
     document = {
         "format": FORMAT,
@@ -91,37 +69,54 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
 
 
 def load_model(path: str | PathLike[str]) -> Any:
+    """Open a saved model. Nothing in the file is ever run, and earlier formats are migrated.
+
+    Parameters
+    ----------
+    path : path
+        From `save_model`.
+
+    Returns
+    -------
+    estimator
+        Fitted, and ready to predict.
+
+    Examples
+    --------
+    >>> from prognosig import FrozenScores, load_cohort, load_model, save_model
+    >>> x = load_cohort("hess", "simulated").expression
+    >>> save_model(FrozenScores(["ggi"]).fit(x), "scores.prognosig")
+    >>> load_model("scores.prognosig")
+    FrozenScores(signatures=['ggi'])
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise ValueError(f"it unpacks to over {MAX_BYTES // 2**30} GB")
             document = json.loads(archive.read("model.json"))
-            if document["format"] != FORMAT:
-                raise NotImplementedError(document["format"])
-            model = _decode(document["model"], archive)
-            if type(model) not in MODELS.values():
-                raise ValueError("it holds no model")
-            return model
-    except NotImplementedError as error:
-        raise InputError(
-            f"{path} is in model format {error}, and this prognosig reads format {FORMAT}. "
-            "Upgrade prognosig."
-        ) from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        EOFError,
-        MemoryError,
-        RecursionError,
-    ) as error:
+            if document["format"] <= FORMAT:
+                node = document["model"]
+                model = _decode(from_format_1(node) if document["format"] == 1 else node, archive)
+                if _foreign(model):
+                    raise ValueError("it holds no model")
+                return model
+    except DAMAGE as error:
         raise InputError(
             f"{path} is not a whole prognosig model ({error}). Save it again with save_model; "
             "pickles are never opened."
         ) from error
+    raise InputError(
+        f"{path} is in model format {document['format']}, and this prognosig reads up to format "
+        f"{FORMAT}. Upgrade prognosig."
+    )
+
+
+def _foreign(model: Any) -> list[str]:
+    """The classes in a model, or a pipeline, that are not ours."""
+    if isinstance(model, Pipeline):
+        steps = (step for _, step in model.steps if step not in (None, "passthrough"))
+        return [name for step in steps for name in _foreign(step)]
+    return [] if type(model) in MODELS else [type(model).__name__]
 
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -130,19 +125,24 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     def each(items: Any) -> list[Any]:
         return [_encode(item, arrays) for item in items]
 
-    if isinstance(value, Pipeline):
-        value = portable(value)
+    if isinstance(value, Pipeline) and _foreign(value):
+        value = portable(value)  # scikit-learn's part of an applicability model
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if type(value) in NAMES:
-        state = value._asdict() if hasattr(value, "_asdict") else vars(value)
-        parts = {
-            name: None if name in TEMPLATES else _encode(part, arrays)
-            for name, part in state.items()
-            if name not in NOT_SAVED
-        }
+        parts = {}
+        for field, attribute, optional in KINDS[NAMES[type(value)]].fields:
+            if hasattr(value, attribute):
+                parts[field] = _encode(getattr(value, attribute), arrays)
+            elif not optional:
+                raise InputError("This model has not been fitted. Call fit before saving it.")
+        if isinstance(value, BaseEstimator):
+            parts["arguments"] = {
+                name: None if name in TEMPLATES else _encode(argument, arrays)
+                for name, argument in value.get_params(deep=False).items()
+            }
         return {NAMES[type(value)]: parts}
     match value:
         case np.ndarray() if value.dtype == object:
@@ -150,6 +150,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         case np.ndarray():
             arrays.append(value)
             return {"array": len(arrays) - 1}
+        case Pipeline():
+            return {"pipeline": each(value.steps)}
         case pd.Index():
             return {"index": each([value.to_numpy()])}
         case pd.Series():
@@ -157,16 +159,13 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         case pd.DataFrame() if (value.dtypes == np.float64).all():
             return {"matrix": each([value.to_numpy(), value.index, value.columns])}
         case pd.DataFrame():
-            return {
-                "table": each(
-                    [{name: column.to_numpy() for name, column in value.items()}, value.index]
-                )
-            }
+            columns = {name: column.to_numpy() for name, column in value.items()}
+            return {"table": each([columns, value.index])}
         case pd.CategoricalDtype():
             return {"levels": each([value.categories, value.ordered])}
         case dict():
             return {"dict": [each(pair) for pair in value.items()]}
-        case list() | tuple() | set():
+        case list() | tuple() | set() | range():
             return {"tuple" if isinstance(value, tuple) else "list": each(value)}
     raise InputError(f"A model that holds a {type(value).__name__} cannot be saved.")
 
@@ -178,6 +177,7 @@ BUILDERS: dict[str, Any] = {
     "matrix": lambda parts: pd.DataFrame(*parts),
     "table": lambda parts: pd.DataFrame(*parts),
     "levels": lambda parts: pd.CategoricalDtype(*parts),
+    "pipeline": Pipeline,
     "dict": dict,
     "tuple": tuple,
     "list": list,
@@ -195,11 +195,17 @@ def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
             return np.lib.format.read_array(member, allow_pickle=False)
     if kind in BUILDERS:
         return BUILDERS[kind](_decode(content, archive))
-    state = {name: _decode(part, archive) for name, part in content.items() if name != "_kept"}
-    if issubclass(KINDS[kind], tuple):
-        return KINDS[kind](**state)
-    value: Any = object.__new__(KINDS[kind])
-    vars(value).update(state)
+    made = KINDS[kind].type
+    state = {
+        attribute: _decode(content[field], archive)
+        for field, attribute, optional in KINDS[kind].fields
+        if field in content or not optional
+    }
+    if issubclass(made, BaseEstimator):
+        value = made(**{name: _decode(one, archive) for name, one in content["arguments"].items()})
+        vars(value).update(state)
+    else:
+        value = made(**state)
     _check(value)
     return value
 

@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from prognosig.evaluation.cross_validation import out_of_fold_scores, seeded, stratified_folds
-from prognosig.evaluation.estimate import Estimate, estimate_table
-from prognosig.evaluation.roc import auc, auc_difference, auc_value
+from prognosig.models.cross_validation import out_of_fold_scores, seeded, stratified_folds
 from prognosig.models.forest import BalancedForest
 from prognosig.models.imputation import CovariateFiller
 from prognosig.parallel import in_jobs
+from prognosig.stats.estimate import Estimate, estimate_table
+from prognosig.stats.roc import auc, auc_difference, auc_value
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,29 @@ class CrossValidation:
 
 @dataclass(frozen=True)
 class Task:
-    """Gaps in `X` are filled from the training patients alone, in every fit and every fold."""
+    """A model, with the clinical table and the labels that it should learn: the unit that we
+    evaluate.
+
+    Gaps in `X` are filled from the training patients alone, in every fit and every fold.
+
+    Parameters
+    ----------
+    model : estimator
+        Not yet fitted.
+    X : DataFrame
+        Patients x predictors. Text columns are factors.
+    y : Series
+        In the same order.
+
+    Examples
+    --------
+    >>> from prognosig import BalancedForest, load_cohort
+    >>> from prognosig.models import Task
+    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
+    >>> task = Task(BalancedForest(50), cohort.clinical[["age", "er"]], cohort.outcome.event)
+    >>> task.cross_validate(folds=5, repeats=2).scores.shape
+    (2, 100)
+    """
 
     model: Any
     X: pd.DataFrame
@@ -101,19 +125,39 @@ class Task:
     def importance_by_fold(self, folds: int, repeats: int, random_state: int) -> pd.DataFrame:
         """A forest's mean decrease in Gini in every training fold: one row per fit."""
         numbers = stratified_folds(self.y.to_numpy(bool), folds, repeats, random_state)
-        filled = CovariateFiller().fit_transform(self.X)
-        fits = [
-            (fold_of != fold, random_state + repeat)
+        forests = (
+            seeded(self.pipeline(), random_state + repeat).fit(self.X[rows], self.y[rows])[-1]
             for repeat, fold_of in enumerate(numbers)
-            for fold in range(folds)
-        ]
-        return pd.DataFrame(
-            [
-                seeded(self.model, seed).fit(filled[rows], self.y[rows]).mean_decrease_gini_
-                for rows, seed in fits
-            ],
-            columns=self.X.columns,
+            for rows in (fold_of != fold for fold in range(folds))
         )
+        return pd.DataFrame([one.mean_decrease_gini_ for one in forests], columns=self.X.columns)
+
+
+def logistic_task(X: pd.DataFrame, y: pd.Series) -> Task:
+    """A lightly penalised logistic regression, for a few clinical predictors.
+
+    Parameters
+    ----------
+    X : DataFrame
+        Patients x predictors. Text columns are factors.
+    y : Series
+        In the same order.
+
+    Returns
+    -------
+    Task
+        With its predictors standardised in each training fold.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.models import logistic_task
+    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
+    >>> patients = cohort.clinical.assign(score=cohort.expression["MKI67"])
+    >>> print(logistic_task(patients[["score"]], cohort.outcome.event).cross_validate(5, 1).auc)
+    0.70 (0.60 to 0.81)
+    """
+    return Task(make_pipeline(StandardScaler(), LogisticRegression()), X, y)
 
 
 def cross_validate_all(
@@ -127,7 +171,27 @@ def cross_validate_all(
 
 
 def auc_table(results: Mapping[str, CrossValidation]) -> pd.DataFrame:
-    """The mean `auc` with its interval over patients, and its `sd` over repeats; best first."""
+    """Tabulate several cross-validations, best first.
+
+    Parameters
+    ----------
+    results : mapping
+        From `Task.cross_validate`; a row for each.
+
+    Returns
+    -------
+    DataFrame
+        The mean `auc` with its interval over patients, and its `sd` over repeats.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.models import auc_table, logistic_task
+    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
+    >>> result = logistic_task(cohort.clinical[["age"]], cohort.outcome.event).cross_validate(5, 2)
+    >>> auc_table({"age": result}).columns.to_list()
+    ['auc', 'low', 'high', 'sd']
+    """
     table = estimate_table({name: one.auc for name, one in results.items()}).rename(
         columns={"value": "auc"}
     )

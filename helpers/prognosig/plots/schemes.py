@@ -17,27 +17,36 @@ def scheme(
     arrows: Sequence[str],
     width: int = 26,
 ) -> None:
-    """`boxes` maps a key to (column, row, kind, text). An arrow is written "from>to"."""
+    """A diagram of boxes and arrows.
+
+    Parameters
+    ----------
+    ax : Axes
+        Where to draw.
+    boxes : mapping
+        For each key: its column, row, kind ("data", "model", "result" or "excluded") and text.
+    arrows : sequence of str
+        Each written "from>to".
+    width : int, default 26
+        Characters in a line.
+
+    Examples
+    --------
+    >>> from prognosig import plots
+    >>> figure, ax = plots.figure("a", height=3)
+    >>> boxes = {"in": (0, 0, "data", "Patients"), "out": (1, 0, "result", "Scores")}
+    >>> plots.scheme(ax["a"], boxes, ["in>out"])
+    """
     drawn = {}
     for key, (column, row, kind, text) in boxes.items():
-        frame = {
-            "boxstyle": "round,pad=0.6",
-            "edgecolor": KINDS[kind],
-            "facecolor": to_rgba(KINDS[kind], 0.12),
-        }
+        frame = {"boxstyle": "round,pad=0.6", "ec": KINDS[kind], "fc": to_rgba(KINDS[kind], 0.12)}
         drawn[key] = ax.text(
             column, row, wrap(text, width), ha="center", va="center", bbox=frame, linespacing=1.3
         )
     for arrow in arrows:
         start, end = (drawn[key] for key in arrow.split(">"))
-        line = {
-            "arrowstyle": "-|>",
-            "color": GREY,
-            "patchA": start.get_bbox_patch(),
-            "patchB": end.get_bbox_patch(),
-            "shrinkA": 3,
-            "shrinkB": 3,
-        }
+        line: dict = {"patchA": start.get_bbox_patch(), "patchB": end.get_bbox_patch()}
+        line |= {"arrowstyle": "-|>", "color": GREY, "shrinkA": 3, "shrinkB": 3}
         ax.annotate("", end.get_position(), start.get_position(), arrowprops=line, zorder=4)
     table = pd.DataFrame(boxes.values(), columns=["column", "row", "kind", "text"])
     ax.set(

@@ -13,15 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-BLUE, RED, GREEN, PINK, ORANGE, SKY = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-)
-INK, GREY, PALE = "#222222", "#6E6E6E", "#D9D9D9"
+BLUE, RED, GREEN = "#0072B2", "#D55E00", "#009E73"
+PINK, ORANGE, SKY = "#CC79A7", "#E69F00", "#56B4E9"
+INK, GREY, SILVER, PALE = "#222222", "#6E6E6E", "#B5B5B5", "#D9D9D9"
 COLOURS = (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK, GREY)
 GROUP_COLOURS = (INK, RED, BLUE)  # all, ER-positive, ER-negative, as in the response paper
 WIDTH = 11.0  # inches; every figure is as wide, so that text is the same size in all
@@ -42,6 +36,7 @@ THEME: dict[Any, Any] = {
     "legend.fontsize": 8,
     "legend.title_fontsize": 8,
     "legend.frameon": False,
+    "legend.borderaxespad": 0.1,
     "legend.handlelength": 1.4,
     "lines.linewidth": 1.6,
     "pdf.fonttype": 42,
@@ -70,41 +65,67 @@ def figure(
     widths: Sequence[float] | None = None,
     heights: Sequence[float] | None = None,
 ) -> tuple[Figure, dict[str, Axes]]:
-    """Panels laid out as in "AB;CD". Capital letters are printed; small ones are not.
+    """A figure in the project's theme, with its panels.
 
-    A "|" in place of ";" starts a block of rows whose columns need not line up with those above.
-    `heights` then gives the heights of the blocks.
+    Parameters
+    ----------
+    mosaic : str
+        The layout, as in "AB;CD". Capital letters are printed; small ones are not. A "|" in place
+        of ";" starts a block of rows whose columns need not line up with those above.
+    height : float
+        In inches. Every figure is equally wide.
+    widths, heights : sequence of float, optional
+        Relative sizes of the columns, and of the rows or blocks.
+
+    Returns
+    -------
+    (Figure, dict of Axes)
+        The figure, and its panels by letter.
+
+    Examples
+    --------
+    >>> from prognosig import plots
+    >>> figure, ax = plots.figure("AB;CC", height=5)
+    >>> sorted(ax)
+    ['A', 'B', 'C']
     """
     mpl.rcParams.update(THEME)
     canvas = Figure((WIDTH, height), layout="constrained")
     FigureCanvasAgg(canvas)
     if "|" in mosaic:
         blocks = canvas.subfigures(mosaic.count("|") + 1, squeeze=False, height_ratios=heights)
-        layouts = zip(blocks[:, 0], mosaic.split("|"), strict=True)
-        panels = {
-            letter: ax
-            for block, rows in layouts
-            for letter, ax in block.subplot_mosaic(rows).items()
-        }
+        panels: dict[str, Axes] = {}
+        for block, rows in zip(blocks[:, 0], mosaic.split("|"), strict=True):
+            panels |= block.subplot_mosaic(rows)
     else:
         panels = canvas.subplot_mosaic(mosaic, width_ratios=widths, height_ratios=heights)
     for letter, ax in panels.items():
         if letter.isupper() and len(panels) > 1:
-            ax.annotate(
-                letter,
-                (0, 1),
-                (-8, 7),
-                "axes fraction",
-                "offset points",
-                ha="right",
-                size=12,
-                weight="bold",
-            )
+            corner = (0, 1), (-8, 7), "axes fraction", "offset points"
+            ax.annotate(letter, *corner, ha="right", size=12, weight="bold")
     return canvas, panels
 
 
 def note(ax: Axes, text: str, title: str = "", width: int = 36) -> None:
-    """A panel that cannot be drawn says why."""
+    """A panel that cannot be drawn says why.
+
+    Parameters
+    ----------
+    ax : Axes
+        Where to draw.
+    text : str
+        The reason.
+    title : str
+        The panel's title.
+    width : int, default 36
+        Characters in a line.
+
+    Examples
+    --------
+    >>> from prognosig import plots
+    >>> figure, ax = plots.figure("a", height=3)
+    >>> plots.note(ax["a"], "Too few patients.")
+    """
     ax.set(xticks=[], yticks=[], facecolor="#F4F4F4", title=title)
     ax.spines[:].set_visible(False)
     ax.text(
@@ -134,22 +155,12 @@ def numbers_of(canvas: Figure) -> pd.DataFrame:
 
 def headline_numbers(numbers: pd.DataFrame, figure_name: str) -> list[dict[str, Any]]:
     """A figure's single estimates and AUCs, without its curves: what a sweep compares."""
-    table = numbers.reindex(
-        columns=["panel", "series", "level", "value", "auc", "low", "high", "setting"]
-    )
-    table["value"] = table["value"].fillna(table["auc"])
-    table = (
-        table[table["level"].isna() & table["setting"].isna()]
-        .dropna(subset=["value", "low"])
-        .drop_duplicates(["panel", "series"])
-    )
-    names = (
-        figure_name
-        + " "
-        + table["panel"]
-        + ": "
-        + table["series"].astype(str).str.replace("\n", " ")
-    )
+    columns = ["panel", "series", "level", "value", "auc", "low", "high", "setting"]
+    table = numbers.reindex(columns=columns).query("level.isna() and setting.isna()")
+    table = table.assign(value=table["value"].fillna(table["auc"])).dropna(subset=["value", "low"])
+    table = table.drop_duplicates(["panel", "series"])
+    series = table["series"].astype(str).str.replace("\n", " ")
+    names = f"{figure_name} " + table["panel"] + ": " + series
     return table[["value", "low", "high"]].assign(result=names).to_dict("records")
 
 
@@ -158,14 +169,5 @@ def add_footer(canvas: Figure, text: str, simulated: bool) -> None:
     colour = RED if simulated else GREY
     canvas.supxlabel(wrap(stamp + text, 185), x=0.008, ha="left", size=7.5, color=colour)
     if simulated:
-        canvas.text(
-            0.5,
-            0.5,
-            "SIMULATED",
-            size=64,
-            color=GREY,
-            alpha=0.12,
-            rotation=15,
-            ha="center",
-            va="center",
-        )
+        faint: dict[str, Any] = {"size": 64, "color": GREY, "alpha": 0.12, "rotation": 15}
+        canvas.text(0.5, 0.5, "SIMULATED", ha="center", va="center", **faint)

@@ -46,7 +46,7 @@ class BaseReference:
     ) -> tuple["BaseReference", pd.DataFrame]:
         """The frozen reference, and its own samples' scores (raw, with no permutations)."""
         reference = complete_matrix(reference)
-        require_log_scale(reference)
+        require_log_scale(reference, shifted=True)
         require_reference_size(reference, "BASE")
         weights = _checked_weights(weights, reference.columns)
         values, kept = reference.to_numpy(), reference.columns.get_indexer(weights.index)
@@ -61,22 +61,17 @@ class BaseReference:
         null_means = np.ones((weights.shape[1], 2))
         if n_permutations:
             rng = np.random.default_rng(random_state)
-            drawn, draws = np.unique(
-                rng.integers(len(values), size=n_permutations), return_counts=True
-            )
-            seeds, profiles = (
-                rng.integers(2**63, size=len(drawn), dtype=np.uint64),
-                _profiles(weights),
-            )
+            picks = rng.integers(len(values), size=n_permutations)
+            drawn, draws = np.unique(picks, return_counts=True)
+            seeds = rng.integers(2**63, size=len(drawn), dtype=np.uint64)
+            profiles = _profiles(weights)
 
             def null_sums(rows: slice) -> np.ndarray:
                 sizes = np.abs(np.sort(relative[drawn[rows]], axis=1)[:, ::-1])
                 return _null_sums(sizes, profiles, draws[rows], seeds[rows])
 
-            null_means = (
-                np.sum(in_threads(null_sums, _blocks(len(drawn), len(kept) * 4)), axis=0)
-                / n_permutations
-            )
+            sums = in_threads(null_sums, _blocks(len(drawn), len(kept) * 4))
+            null_means = np.sum(sums, axis=0) / n_permutations
         fitted = cls(reference.columns, quantiles, medians, weights, null_means)
         return fitted, fitted._score_rows(relative.__getitem__, reference.index)
 
@@ -115,22 +110,43 @@ def base_scores(
     random_state: int | None = 0,
     reference: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """One score per sample and profile; positive when the heavy genes are highly expressed.
+    """One BASE score per sample and profile; positive when the heavy genes are highly expressed.
 
-    `weights` is genes x profiles, within 0 to 1. List the zero-weight genes too: they are the
-    background. Scores are divided by the mean deviation of the same sign under shuffled weights,
-    a null that, unlike the original's, does not depend on gene order. `normalize=False` gives the
-    raw deviations. Samples are placed relative to `reference`, by default their own cohort.
+    Parameters
+    ----------
+    expression : DataFrame
+        Samples x genes, on a log scale.
+    weights : DataFrame or Series
+        Genes x profiles, within 0 to 1. List the zero-weight genes too: they are the background.
+    normalize : bool, default True
+        Divide by the mean deviation of the same sign under shuffled weights. Unlike the original's
+        null, that does not depend on gene order. If False, give the raw deviations.
+    n_permutations : int, default 1000
+        Draws for BASE's null.
+    random_state : int or None, default 0
+        The seed.
+    reference : DataFrame, optional
+        The cohort to place the samples against; by default their own.
+
+    Returns
+    -------
+    DataFrame
+        Samples x profiles.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from prognosig import base_scores, load_cohort
+    >>> x = load_cohort("hess", "simulated").expression
+    >>> weights = pd.Series(x.columns.str.contains("PROLIFERATION"), x.columns, float)
+    >>> print(base_scores(x, weights)[0].corr(x["MKI67"]) > 0.5)
+    True
     """
     if normalize and n_permutations < 1:
         raise InputError("n_permutations must be at least 1; use normalize=False for raw scores.")
     expression = complete_matrix(expression)
-    fitted, own_scores = BaseReference.fit(
-        expression if reference is None else reference,
-        pd.DataFrame(weights),
-        n_permutations if normalize else 0,
-        random_state,
-    )
+    cohort, draws = expression if reference is None else reference, n_permutations * normalize
+    fitted, own_scores = BaseReference.fit(cohort, pd.DataFrame(weights), draws, random_state)
     if reference is None:
         return own_scores
     require_alike(select_genes(expression, fitted.genes), gene_profile(reference))

@@ -1,16 +1,18 @@
-"""The arithmetic of the published breast-cancer scores, as genefu 2.39 defines it.
+"""The published breast-cancer scores, as genefu 2.39 defines them."""
 
-Each function takes the signature's genes for the samples (`x`) and for the cohort that they are
-placed against (`reference`), and the matching rows of its table (`genes`).
-"""
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from prognosig.errors import InputError
+from prognosig.cohorts.vocabulary import er_status
+from prognosig.errors import InputError, option
 from prognosig.expression.normalise import rescale, scale_genes
-from prognosig.signatures.matching import packaged_table
-from prognosig.signatures.modules import signed_mean
+from prognosig.io.formats import packaged_table
+from prognosig.signatures.matching import Coverage, Match
+from prognosig.signatures.modules import weighted_mean
+from prognosig.signatures.signature import Formula
 
 SUBTYPES = ("Basal", "Her2", "LumA", "LumB", "Normal")
 FEWEST_FOR_CORRELATION = 4
@@ -28,80 +30,155 @@ ONCOTYPE_GROUPS = {
 ONCOTYPE_RANGE = 15
 GENE76_OFFSETS = {"positive": 313.5, "negative": 280.0}
 ROR_S_WEIGHTS = pd.Series({"Basal": 0.05, "Her2": 0.12, "LumA": -0.34, "LumB": 0.23})
+SMALLEST_ER_SHARE = 0.1
 
 
-def oncotype_dx(
-    x: pd.DataFrame, reference: pd.DataFrame, genes: pd.DataFrame, clip: bool = True
-) -> pd.Series:
+class Packaged(Formula):
+    file: ClassVar[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return packaged_table(self.file)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class OncotypeDX(Packaged):
     """A group is averaged over the genes present; one with none is set to mid-range for all."""
-    scaled = ONCOTYPE_RANGE * rescale(x, reference)
-    unscaled = pd.Series(0.0, x.index)
-    for group, (coefficient, floor) in ONCOTYPE_GROUPS.items():
-        weights = genes.loc[genes["group"] == group, "weight"]
-        level = scaled[weights.index] @ weights / weights.sum() if len(weights) else None
-        unscaled += coefficient * np.maximum(ONCOTYPE_RANGE / 2 if level is None else level, floor)
-    scores = 20 * (unscaled - 6.7)
-    return scores.clip(0, 100) if clip else scores
+
+    clip: bool = True
+    file, risk_cuts = "oncotype_dx", (18, 31)
+
+    def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
+        scaled, genes = ONCOTYPE_RANGE * rescale(x, reference.values), reference.rows
+        unscaled = pd.Series(0.0, x.index)
+        for group, (coefficient, floor) in ONCOTYPE_GROUPS.items():
+            weights = genes.loc[genes["group"] == group, "weight"]
+            total = weights.sum()
+            level = scaled[weights.index] @ weights / total if total else ONCOTYPE_RANGE / 2
+            unscaled += coefficient * np.maximum(level, floor)
+        scores = 20 * (unscaled - 6.7)
+        return scores.clip(0, 100) if self.clip else scores
 
 
-def mammaprint(
-    x: pd.DataFrame, reference: pd.DataFrame, genes: pd.DataFrame, scaling: str = "median"
-) -> pd.Series:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class MammaPrint(Packaged):
     """The template is in log ratios, so genes are centred first. genefu uses scaling="none"."""
-    return -spearman(scale_genes(x, reference, scaling), genes[["template"]])["template"]
+
+    scaling: str = "median"
+    file, risk_cuts = "mammaprint", (-0.3,)
+
+    @property
+    def relative(self) -> bool:
+        return self.scaling != "none"
+
+    def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
+        centred = scale_genes(x, reference.values, self.scaling)
+        return -spearman(centred, reference.rows[["template"]])["template"]
 
 
-def endopredict(x: pd.DataFrame, reference: pd.DataFrame, genes: pd.DataFrame) -> pd.Series:
+class EndoPredict(Packaged):
     """Genes that are absent count as average for the sample, so the score stays in its range."""
-    published = packaged_table("endopredict").set_index("symbol")
-    scaled = (6 + 8 * rescale(x, reference, tail=0.05)).clip(1, 15)
-    centred = scaled.sub(scaled.mean(axis=1, skipna=False), axis=0)
-    levels = centred.reindex(columns=published.index, fill_value=0.0) + np.log2(500)
-    unscaled = ((levels - published["offset"]) / published["slope"]) @ published["weight"] - 2.63
-    return (1.5 * unscaled + 18.95).clip(0, 15)
+
+    file, risk_cuts = "endopredict", (5,)
+
+    def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
+        genes = self.table.set_index("symbol")
+        scaled = (6 + 8 * rescale(x, reference.values, tail=0.05)).clip(1, 15)
+        centred = scaled.sub(scaled.mean(axis=1, skipna=False), axis=0)
+        levels = centred.reindex(columns=genes.index, fill_value=0.0) + np.log2(500)
+        unscaled = ((levels - genes["offset"]) / genes["slope"]) @ genes["weight"] - 2.63
+        return (1.5 * unscaled + 18.95).clip(0, 15)
 
 
-def ggi(
-    x: pd.DataFrame, reference: pd.DataFrame, genes: pd.DataFrame, grade: pd.Series | None = None
-) -> pd.Series:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class GGI(Packaged):
     """With the reference patients' `grade`, grade 1 averages -1 and grade 3 averages +1."""
-    scores = signed_mean(x, genes["weight"])
-    if grade is None:
-        return scores
-    means = signed_mean(reference, genes["weight"]).groupby(grade).mean()
-    if not {1, 3} <= set(means.index):
-        raise InputError("Scaling GGI by grade needs patients of grade 1 and of grade 3.")
-    return 2 * (scores - (means[1] + means[3]) / 2) / (means[3] - means[1])
+
+    grade: pd.Series | None = None
+    file, risk_cuts, relative = "ggi", (0,), False
+
+    def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
+        fitted = super().fit(reference, clinical)
+        # Grades are looked up by ID, so only they need the reference's IDs to be kept.
+        named = {"reference": fitted.state["reference"].set_axis(reference.index)}
+        return fitted if self.grade is None else replace(fitted, state=named)
+
+    def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
+        scores = weighted_mean(x, reference.rows["weight"])
+        if self.grade is None:
+            return scores
+        means = weighted_mean(reference.values, reference.rows["weight"]).groupby(self.grade).mean()
+        if not {1, 3} <= set(means.index):
+            raise InputError("Scaling GGI by grade needs patients of grade 1 and of grade 3.")
+        return 2 * (scores - (means[1] + means[3]) / 2) / (means[3] - means[1])
 
 
-def gene76(
-    x: pd.DataFrame, reference: pd.DataFrame, genes: pd.DataFrame, er: pd.Series
-) -> pd.Series:
+class Gene76(Packaged):
     """Each ER arm has its own probes and offset; the two arms are not on one scale."""
-    scores = pd.Series(np.nan, x.index)
-    for arm, offset in GENE76_OFFSETS.items():
-        weights = genes.loc[genes["er"] == arm, "weight"]
-        if len(weights):
-            scores = scores.mask(er == arm, offset + x[weights.index] @ weights)
-    return scores
+
+    file, risk_cuts, relative = "gene76", (0,), False
+
+    def formula(
+        self, x: pd.DataFrame, reference: Match, clinical: pd.DataFrame | None
+    ) -> pd.Series:
+        er, scores = er_status(clinical, x.index), pd.Series(np.nan, x.index)
+        if er.isna().all():
+            raise InputError(
+                f"Gene76 needs ER status: pass {option('clinical')}, with an 'er' column."
+            )
+        # On genes, each published probe takes its gene's value.
+        rows = self.table.set_index(reference.rows.index.name).query("index in @x.columns")
+        for arm, offset in GENE76_OFFSETS.items():
+            if len(weights := rows.loc[rows["er"] == arm, "weight"]):
+                scores = scores.mask(er == arm, offset + x[weights.index] @ weights.to_numpy())
+        return scores
+
+    def remark(self, coverage: Coverage) -> str:
+        return "approximate" if coverage.unit != "probes" or coverage.missing else ""
+
+    def _match(self, expression: pd.DataFrame) -> Match:
+        by = "probe" if self.table["probe"].isin(expression.columns).all() else self.by
+        return Formula._match(replace(self, by=by), expression)
 
 
-def centroid_correlations(
-    x: pd.DataFrame, reference: pd.DataFrame, genes: pd.DataFrame, scaling: str = "median"
-) -> pd.DataFrame:
-    return spearman(scale_genes(x, reference, scaling), genes[list(SUBTYPES)])
-
-
-def ror_s(
-    x: pd.DataFrame, reference: pd.DataFrame, genes: pd.DataFrame, scaling: str = "median"
-) -> pd.Series:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class PAM50(Packaged):
     """The centroids are centred, so genes are centred first. genefu uses scaling="none"."""
-    risk, reference_risk = (
-        centroid_correlations(samples, reference, genes, scaling)[ROR_S_WEIGHTS.index]
-        @ ROR_S_WEIGHTS
-        for samples in (x, reference)
-    )
-    return (100 * rescale(risk, reference_risk, tail=0.05)).clip(0, 100)
+
+    scaling: str = "median"
+    file = "pam50"
+
+    def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.DataFrame:
+        calls = self._correlations(x, reference)
+        nearest = calls.fillna(-np.inf).idxmax(axis=1)
+        calls.insert(0, "subtype", nearest.where(calls.notna().any(axis=1)))
+        return calls
+
+    def _correlations(self, x: pd.DataFrame, reference: Match) -> pd.DataFrame:
+        centred = scale_genes(x, reference.values, self.scaling)
+        return spearman(centred, reference.rows[list(SUBTYPES)])
+
+    def _checked(self, reference: pd.DataFrame, clinical: pd.DataFrame | None) -> Match:
+        """Centring on one ER group forces its tumours into every subtype (Zhao 2015, BCR 17:29)."""
+        er = er_status(clinical, reference.index)
+        positive = (er[er.isin(["positive", "negative"])] == "positive").mean()
+        if self.scaling != "none" and min(positive, 1 - positive) < SMALLEST_ER_SHARE:
+            raise InputError(
+                f"{self.title} centres genes on a mix of tumours, but {positive:.0%} of this "
+                f"cohort is ER-positive. Pass {option('reference')}, a mixed one measured alike."
+            )
+        return super()._checked(reference, clinical)
+
+
+class RiskOfRecurrence(PAM50):
+    risk_cuts = (29, 53)
+
+    def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
+        risk, reference_risk = (
+            self._correlations(samples, reference)[ROR_S_WEIGHTS.index] @ ROR_S_WEIGHTS
+            for samples in (x, reference.values)
+        )
+        return (100 * rescale(risk, reference_risk, tail=0.05)).clip(0, 100)
 
 
 def spearman(x: pd.DataFrame, templates: pd.DataFrame) -> pd.DataFrame:

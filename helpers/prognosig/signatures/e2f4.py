@@ -1,61 +1,79 @@
 """The E2F4 score: BASE on the transcription factor's target genes."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import pandas as pd
 
+from prognosig.cohorts.cohort import Cohort
 from prognosig.expression.checks import as_matrix
 from prognosig.expression.genes import GeneResolver, collapse, hgnc_resolver
 from prognosig.expression.scale import complete_from, fill_gaps
-from prognosig.signatures.base import BaseReference, column_medians
+from prognosig.io.cache import cached
+from prognosig.io.formats import read_gmt
+from prognosig.io.registry import fetch
 from prognosig.signatures.matching import gene_table
-from prognosig.sources.cache import cached
-from prognosig.sources.formats import read_gmt
-from prognosig.sources.registry import fetch
+from prognosig.signatures.signature import Formula, Score
 
 ENCODE_EXPERIMENTS = ("E2F4_K562", "E2F4_GM12878", "E2F4_HELAS3")
 
 
-def target_table(targets: Iterable[str] | None) -> pd.DataFrame:
-    return _encode_targets() if targets is None else gene_table(targets)
-
-
 @cached
-def _encode_targets() -> pd.DataFrame:
+def encode_targets() -> pd.DataFrame:
     """Genes bound in all three cell lines; Khaleel 2014's own 199 targets are not available."""
     bound = read_gmt(fetch("encode_targets"))
     shared = sorted(set.intersection(*(set(bound[name]) for name in ENCODE_EXPERIMENTS)))
     return gene_table(shared, hgnc_resolver()).assign(aliases=shared)
 
 
-@dataclass(frozen=True)
-class E2F4Reference:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class E2F4(Formula):
     """Every measured gene is background. Gaps take the reference's median: no evidence."""
 
-    table: pd.DataFrame
-    centre: pd.Series
-    base: BaseReference
+    targets: Iterable[str] | None = None
+    stand_in: Callable[[], pd.DataFrame] = encode_targets
+    stand_in_name: str = "ENCODE stand-in targets"
+    n_permutations: int = 1000
+    random_state: int | None = 0
 
-    @classmethod
-    def fit(
-        cls,
-        reference: pd.DataFrame,
-        table: pd.DataFrame,
-        n_permutations: int = 1000,
-        random_state: int | None = 0,
-    ) -> tuple["E2F4Reference", pd.Series]:
-        """The frozen reference, and its own samples' scores."""
-        cohort = as_matrix(reference)
-        cohort = fill_gaps(collapse(cohort, [str(gene) for gene in cohort.columns], "highest"))
-        is_target = [gene is not None for gene in GeneResolver(table).resolve(cohort.columns)]
-        weights = pd.DataFrame({"e2f4": is_target}, cohort.columns, dtype=float)
-        base, scores = BaseReference.fit(cohort, weights, n_permutations, random_state)
-        return cls(
-            table, pd.Series(column_medians(cohort.to_numpy()), cohort.columns), base
-        ), scores["e2f4"]
+    @property
+    def table(self) -> pd.DataFrame:
+        if "targets" in self.state:
+            return self.state["targets"]
+        return self.stand_in() if self.targets is None else gene_table(self.targets)
 
-    def score(self, expression: pd.DataFrame) -> pd.Series:
-        samples = as_matrix(expression)
-        samples = collapse(samples, [str(gene) for gene in samples.columns], "highest")
-        return self.base.score(complete_from(samples, self.centre))["e2f4"]
+    def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
+        from prognosig.signatures.base import column_medians  # Numba is slow to load
+
+        state, cohort = super().fit(reference).state, fill_gaps(_one_column_each(reference))
+        centre = pd.Series(column_medians(cohort.to_numpy()), cohort.columns)
+        base, _ = self._base(cohort, [self._targets_in(cohort)])
+        return replace(self, state={**state, "targets": self.table, "centre": centre, "base": base})
+
+    def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
+        coverage, x = self._genes(expression, None)[1].coverage, _one_column_each(expression)
+        if self.state:
+            scores = self.state["base"].score(complete_from(x, self.state["centre"]))
+        else:
+            _, scores = self._base(fill_gaps(x), [self._targets_in(x)])
+        remark = self.stand_in_name if self.targets is None else ""
+        return Score(self.title, scores.iloc[:, 0].rename(self.name), coverage, remark)
+
+    def on_other_genes(
+        self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
+    ) -> pd.DataFrame:
+        return self._base(fill_gaps(cohort.expression), lists)[1]
+
+    def _targets_in(self, cohort: pd.DataFrame) -> pd.Index:
+        return cohort.columns[pd.notna(GeneResolver(self.table).resolve(cohort.columns))]
+
+    def _base(self, cohort: pd.DataFrame, lists: Sequence[pd.Index]) -> tuple[Any, pd.DataFrame]:
+        from prognosig.signatures.base import BaseReference
+
+        weights = pd.DataFrame(dict(enumerate(map(cohort.columns.isin, lists))), cohort.columns)
+        return BaseReference.fit(cohort, weights, self.n_permutations, self.random_state)
+
+
+def _one_column_each(expression: pd.DataFrame) -> pd.DataFrame:
+    return collapse(as_matrix(expression), [str(gene) for gene in expression.columns], "highest")

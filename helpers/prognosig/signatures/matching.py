@@ -2,22 +2,34 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 
-from prognosig.errors import CoverageError, examples
+from prognosig.errors import CoverageError, examples, option
 from prognosig.expression.checks import as_matrix, require_log_scale
-from prognosig.expression.genes import IDENTIFIER_KINDS, GeneResolver, choose_probes, collapse
+from prognosig.expression.genes import GeneResolver, choose_probes, collapse
 
 GeneWeights: TypeAlias = pd.Series | Mapping[str, float] | Iterable[str]
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """Which of a signature's genes (or probes) were measured."""
+    """Which of a signature's genes (or probes) were measured.
+
+    Parameters
+    ----------
+    found, missing : tuple of str
+        Their names.
+    unit : str, default "genes"
+        "genes" or "probes".
+
+    Examples
+    --------
+    >>> from prognosig.signatures import Coverage
+    >>> print(Coverage(("ESR1", "PGR"), ("BCL2",)))
+    2 of 3 genes
+    """
 
     found: tuple[str, ...]
     missing: tuple[str, ...]
@@ -47,25 +59,12 @@ class Coverage:
                 ": they must be gene symbols or Entrez IDs, with samples in rows."
             )
         elif self.fraction < fraction:
-            remedy = (
-                f"It needs {fraction:.0%}; pass allow_partial=True to score with what there is."
-            )
+            allow = option("allow_partial", True)
+            remedy = f"It needs {fraction:.0%}; pass {allow} to score with what there is."
         else:
             return
         message = f"{title}: found {self}; missing {examples(self.missing, 8)}. {remedy}"
-        raise CoverageError(message, self.found, self.missing)
-
-
-@cache
-def _read_table(name: str) -> pd.DataFrame:
-    path = Path(__file__).with_name("tables") / f"{name}.csv"
-    text_columns = dict.fromkeys(IDENTIFIER_KINDS, str)
-    return pd.read_csv(path, comment="#", dtype=text_columns, keep_default_na=False)
-
-
-def packaged_table(name: str) -> pd.DataFrame:
-    """A published signature's genes and constants, one row per published probe or gene."""
-    return _read_table(name).copy()
+        raise CoverageError(message)
 
 
 def gene_table(genes: GeneWeights, resolver: GeneResolver | None = None) -> pd.DataFrame:

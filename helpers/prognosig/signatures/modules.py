@@ -1,45 +1,96 @@
-"""Module scores: the signed mean of a list of genes."""
+"""Modules: the weighted mean of a list of genes, and sums of those."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from prognosig.errors import InputError
-from prognosig.signatures.matching import GeneWeights, gene_table, match
+from prognosig.signatures.matching import Coverage, GeneWeights, Match, gene_table
+from prognosig.signatures.signature import Formula, Score, Signature
 
-MODULE_COVERAGE = 0.5
 
-
-def signed_mean(x: pd.DataFrame, weights: pd.Series, weighted: bool = False) -> pd.Series:
-    """genefu's sig.score: the mean of the up genes less that of the down genes, by their shares."""
-    size = weights.abs().to_numpy() if weighted else np.ones(len(weights))
-    values, up = x.to_numpy(), weights.to_numpy() >= 0
-    total = np.zeros(len(x))
-    for side, sign in ((up, 1), (~up, -1)):
-        if side.any():
-            measured = ~np.isnan(values[:, side]) @ size[side]
-            sums = np.nan_to_num(values[:, side]) @ size[side]
-            total += sign * side.mean() * sums / np.where(measured > 0, measured, np.nan)
+def weighted_mean(x: pd.DataFrame, weights: pd.Series) -> pd.Series:
+    """sum(w x) / sum(|w|). A gap takes the mean of the sample's other genes of the same sign."""
+    size, values, total = weights.abs().to_numpy(), x.to_numpy(), np.zeros(len(x))
+    for sign in np.unique(np.sign(weights))[::-1]:
+        side = np.sign(weights.to_numpy()) == sign
+        measured = ~np.isnan(values[:, side]) @ size[side]
+        sums = np.nan_to_num(values[:, side]) @ size[side]
+        total += (
+            sign * (size[side].sum() / size.sum()) * sums / np.where(measured, measured, np.nan)
+        )
     return pd.Series(total, x.index)
 
 
-def module_score(
-    expression: pd.DataFrame,
-    genes: GeneWeights | pd.DataFrame,
-    *,
-    weighted: bool = False,
-    allow_partial: bool = False,
-    collapse: str = "highest_mean",
-) -> pd.Series:
-    """Score a list of genes, or weights by gene. Only signs count, unless `weighted`.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Module(Formula):
+    genes: pd.DataFrame
+    needs: float = 0.5
 
-    A repeated gene keeps its largest weight. The coverage is in `result.attrs["coverage"]`.
-    """
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.genes
+
+    @property
+    def relative(self) -> bool:
+        return False
+
+    def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
+        return weighted_mean(x, reference.rows["weight"])
+
+
+def module(genes: GeneWeights | pd.DataFrame, weighted: bool = False, **options: Any) -> Module:
+    """Only signs count, unless `weighted`. A repeated gene keeps its largest weight."""
     table = genes if isinstance(genes, pd.DataFrame) else gene_table(genes)
     if weighted and not np.isfinite(table["weight"]).all():
         raise InputError("A weighted module needs finite weights. Use weighted=False for signs.")
+    table = table.query("weight != 0")
     table = table.sort_values("weight", key=np.abs, ascending=False, kind="stable")
-    found = match(expression, table, rule=collapse)
-    found.coverage.require("Module", 0 if allow_partial else MODULE_COVERAGE, 1, expression.columns)
-    scores = signed_mean(found.values, found.rows["weight"], weighted)
-    scores.attrs["coverage"] = found.coverage
-    return scores
+    table = table if weighted else table.assign(weight=np.sign(table["weight"]))
+    return Module(genes=table).using(**options)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Sum(Signature):
+    """Modules added up; with `scaled`, each at median 0 and interquartile range 1.
+
+    A part with too few of its genes is left out, and they all count as missing.
+    """
+
+    parts: Sequence[Module]
+    scaled: bool = False
+
+    def coverage(self, expression: pd.DataFrame) -> Coverage:
+        found: list[str] = []
+        missing: list[str] = []
+        for part in self.parts:
+            own = part.coverage(expression)
+            (found if len(own.found) >= part.fewest else missing).extend(own.found)
+            missing.extend(own.missing)
+        return Coverage(tuple(found), tuple(missing))
+
+    def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
+        return replace(self, state={"reference": self._parts(reference).reset_index(drop=True)})
+
+    def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
+        parts = self._parts(expression)
+        if self.scaled:
+            reference = self.state.get("reference", parts)
+            spread = (reference.quantile(0.75) - reference.quantile(0.25)).replace(0, 1)
+            parts = (parts - reference.median()) / spread
+        return Score(self.title, parts.sum(axis=1, skipna=False), self.coverage(expression))
+
+    def _parts(self, expression: pd.DataFrame) -> pd.DataFrame:
+        fraction = 0 if self.allow_partial else Module.needs
+        self.coverage(expression).require(self.title, fraction, 2, expression.columns)
+        return pd.DataFrame(
+            {
+                number: part.using(allow_partial=True).score(expression).values
+                for number, part in enumerate(self.parts)
+                if len(part.coverage(expression).found) >= part.fewest
+            },
+            expression.index,
+        )

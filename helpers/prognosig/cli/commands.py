@@ -1,0 +1,86 @@
+"""The `prognosig` command. Heavy imports wait until a command needs them."""
+
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+
+from prognosig.errors import FAILED, ON_COMMAND_LINE, PrognosigError
+
+COHORTS_HELP = "YAML settings for the original cohorts' clinical fields"
+DATA_HELP = "compact, original, simulated or shuffled; default: compact, else simulated"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(_parser().parse_args(arguments))
+    if scheduler := options.pop("scheduler", None):
+        os.environ["PROGNOSIG_SCHEDULER"] = scheduler
+    spelling = ON_COMMAND_LINE.set(True)
+    try:
+        return resolve_name(f"prognosig.{options.pop('command')}")(**options)
+    except (PrognosigError, OSError) as error:
+        print(f"prognosig: {error}", file=sys.stderr)
+        return FAILED
+    except KeyboardInterrupt:
+        print("prognosig: interrupted. The same command will resume.", file=sys.stderr)
+        return 130
+    finally:
+        ON_COMMAND_LINE.reset(spelling)
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        "prognosig", description="Reproduce three gene-signature papers, and use their methods."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, function: str, help: str, *shared: ArgumentParser) -> Callable:
+        """Its options are the keywords of `function`."""
+        own = commands.add_parser(name, parents=shared, help=help)
+        own.set_defaults(command=function)
+        return own.add_argument
+
+    running, reading = ArgumentParser(add_help=False), ArgumentParser(add_help=False)
+    add = running.add_argument
+    add("--quick", action="store_true", help="fewer trees, repeats and resamples")
+    add("--output", type=Path, metavar="FOLDER", help="default: a folder under runs/")
+    add("--fresh", action="store_true", help="rerun notebooks that are up to date")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, for the heavy loops")
+
+    add, unclear = reading.add_argument, "if that cannot be told"
+    add("--clinical", metavar="FILE", help="a table with a row per sample")
+    add("--genes", choices=["rows", "columns"], default="auto", help=f"their place, {unclear}")
+    scales = ["log2", "linear", "tpm", "counts"]
+    add("--scale", choices=scales, default="auto", help=f"what the values are, {unclear}")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=f"the decimal mark, {unclear}")
+    add("--sample-column", default="", metavar="NAME", help="the clinical column of sample IDs")
+
+    add = command("reproduce", "compendium.reproduce:reproduce", "run all the notebooks", running)
+    add("--data", help=DATA_HELP)
+    add("--cohorts", default="", metavar="FILE", dest="cohort_settings", help=COHORTS_HELP)
+
+    add = command("run", "compendium.reproduce:run_one", "run one notebook, your way", running)
+    add("name", metavar="notebook", help="its number, name or path")
+    pair = ("NAME", "VALUE")
+    add("-p", nargs=2, action="append", default=[], metavar=pair, dest="given", help="a parameter")
+
+    add = command("fetch", "cli.fetching:fetch", "fill the cache, for working offline")
+    add("--data", default="compact", help="the data set (default: compact)")
+    add("--cohorts", default="", metavar="FILE", help=COHORTS_HELP)
+
+    add = command("sweep", "compendium.sweep:sweep", "run a notebook over a grid", running)
+    add("path", type=Path, metavar="grid", help="YAML: `notebook`, `grid`, and any `parameters`")
+
+    add = command("score", "cli.files:score_file", "score an expression file, as CSV", reading)
+    add("file")
+    add("--signatures", metavar="A,B", help="default: every packaged one that the file allows")
+    add("--reference", metavar="FILE", help="place the samples against this cohort, not each other")
+    add("--allow-partial", action="store_true", help="score even if many genes are absent")
+    add("--save", metavar="MODEL", help="also save the scores' reference, for `apply`")
+
+    add = command("apply", "cli.files:apply_model", "apply a saved model, as CSV", reading)
+    add("path", metavar="model")
+    add("file", help="expression; for an applicability model or a forest, a table of patients")
+    return parser

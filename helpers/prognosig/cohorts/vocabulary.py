@@ -1,0 +1,168 @@
+"""The one clinical vocabulary: every source's spellings in, the same few values out."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from prognosig.errors import InputError, MissingColumn, examples
+from prognosig.io.columns import column_of
+from prognosig.io.tables import NUMBER
+
+PER_YEAR = {"days": 365.25, "months": 12.0, "years": 1.0}
+UNKNOWN = {"", "na", "n/a", "nan", "<na>", "null", "unknown", "u", "nc", "nx", "tx", "undef", "nd"}
+YES = "1 yes y true"
+NO = "0 no n false"
+
+Translator = Callable[[pd.Series], pd.Series]
+
+
+def plain(label: object) -> str:
+    """Without case, stray spaces, a float's ".0", or the words in cBioPortal's "1:Recurred"."""
+    return re.sub(r"^([01]):.*|\.0$", r"\1", str(label).strip().casefold())
+
+
+def _translate(column: pd.Series, meanings: Mapping[str, object]) -> pd.Series:
+    """Look up each distinct value, ignoring case. A spelling that we do not know is an error."""
+    translated = {}
+    for value in column.dropna().unique():
+        text = re.sub(r"^(p?stage|grade|g(?=\d)|[cp](?=[tn]\d)) ?", "", plain(value))
+        if text not in meanings and text not in UNKNOWN:
+            raise InputError(
+                f"Column {column.name!r}, sample {column.index[column == value][0]}: cannot read "
+                f"{value!r}. Use one of {', '.join(meanings)}, or leave the cell empty."
+            )
+        translated[value] = meanings.get(text, np.nan)
+    return column.astype(object).map(translated)
+
+
+def _lookup(meanings: Mapping[object, str]) -> dict[str, object]:
+    """From space-separated spellings; '_' stands for a space within one."""
+    return {
+        spelling.replace("_", " "): meaning
+        for meaning, spellings in meanings.items()
+        for spelling in spellings.split()
+    }
+
+
+def _spellings(meanings: Mapping[object, str]) -> Translator:
+    return partial(_translate, meanings=_lookup(meanings))
+
+
+receptor_status = _spellings(
+    {
+        "positive": f"positive pos p + er+ erpos prpos herpos {YES}",
+        "negative": f"negative neg - er- erneg prneg herneg {NO}",
+        "indeterminate": "indeterminate i",
+    }
+)
+# The one vocabulary of outcomes: a response, a relapse and a death are all the event.
+EVENTS = _lookup(
+    {
+        1.0: f"{YES} pcr responder relapsed relapse recurred recurrent recurrence dead deceased "
+        "died event case",
+        0.0: f"{NO} rd ncr non-pcr npcr non-responder not_relapsed no_relapse not_recurred "
+        "non-recurrent non-recurrence no_recurrence alive living censored control",
+    }
+)
+happened = partial(_translate, meanings=EVENTS)
+sex = _spellings({"female": "female f", "male": "male m"})
+grade = _spellings({1.0: "1 i", 2.0: "2 ii", 3.0: "3 iii", np.nan: "4=indeterminate"})
+t_stage = _spellings({f"T{level}": f"{level} t{level}" for level in range(5)})
+node_status = _spellings({"negative": "0 n0 negative", "positive": "1 2 3 n1 n2 n3 positive"})
+subtype = _spellings({name: name.lower() for name in ("Basal", "Her2", "LumA", "LumB", "Normal")})
+stage = _spellings(
+    {
+        "0": "0",
+        **{
+            roman + letter: f"{roman}{letter} {digit}{letter}".lower()
+            for digit, roman in enumerate(["I", "II", "III", "IV"], 1)
+            for letter in ("", "A", "B", "C")
+        },
+        "inflammatory": "inflammatory",
+    }
+)
+
+
+def number(column: pd.Series) -> pd.Series:
+    known = column.mask(column.astype(str).str.strip().str.lower().isin(UNKNOWN))
+    numbers = pd.to_numeric(known, errors="coerce").astype(float)
+    unreadable = known[numbers.isna() & known.notna()]
+    if len(unreadable):
+        raise InputError(
+            f"Column {column.name!r}, sample {unreadable.index[0]}: {unreadable.iloc[0]!r} is not "
+            "a number. Correct it, or leave the cell empty."
+        )
+    return numbers
+
+
+def text(column: pd.Series) -> pd.Series:
+    return column.astype(object).str.strip()
+
+
+# Times are in years and sizes in millimetres; responses, events and treatments are 1 or 0.
+FIELDS: dict[str, Translator] = {
+    "patient": text,
+    "age": number,
+    "sex": sex,
+    "response": happened,
+    "er": receptor_status,
+    "pr": receptor_status,
+    "her2": receptor_status,
+    "t_stage": t_stage,
+    "stage": stage,
+    "listed_stage": number,
+    "grade": grade,
+    "size": number,
+    "node": node_status,
+    "pam50": subtype,
+    "tp53": _spellings({"mutant": "mut mutant", "wild type": "wt wild_type"}),
+    "integrative_cluster": text,
+    "chemotherapy": happened,
+    "radiotherapy": happened,
+    "hormone_therapy": happened,
+    "time": number,
+    "event": happened,
+    "relapse_time": number,
+    "relapse": happened,
+    "died": happened,
+    "follow_up": number,
+    "use": text,  # what the submitters used the array for
+}
+
+
+def harmonise(table: pd.DataFrame, **fields: str | pd.Series) -> pd.DataFrame:
+    """A clinical table in our vocabulary. Each keyword names a column of `table`, or is one."""
+    columns = {
+        field: FIELDS[field](column_of(table, source) if isinstance(source, str) else source)
+        for field, source in fields.items()
+    }
+    return pd.DataFrame(columns, table.index).infer_objects()
+
+
+def er_status(clinical: pd.DataFrame | None, samples: pd.Index) -> pd.Series:
+    """Each sample's ER status, under any usual column name; NaN where it is not given."""
+    names = ("er", "er status", "er status ihc", "er ihc", "estrogen receptor")
+    try:
+        er = column_of(pd.DataFrame(clinical), *names)
+    except MissingColumn:
+        return pd.Series(np.nan, samples, dtype=object)
+    if not er.index.isin(samples).any():
+        raise InputError(
+            f"The clinical table's index ({examples(er.index, 3)}) has none of the samples "
+            f"({examples(samples, 3)}). Index it by sample ID."
+        )
+    return receptor_status(er).reindex(samples)
+
+
+def covariate(table: pd.DataFrame, name: str) -> pd.Series:
+    """One stray word must not turn a column of numbers into categories."""
+    column = column_of(table, name)
+    if column.dtype == object:
+        cells = column.dropna()
+        numeric = cells.map(lambda cell: bool(NUMBER.fullmatch(str(cell)))).astype(bool)
+        if numeric.mean() > 0.5 and cells[numeric].nunique() > 6:
+            return number(column)
+    return column

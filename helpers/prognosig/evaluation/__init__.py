@@ -1,1 +1,0 @@
-"""Measures of performance, with intervals, and the resampling behind them."""

@@ -1,0 +1,100 @@
+"""ESTIMATE: stromal and immune content (Yoshihara et al. 2013, Nat Commun 4:2612)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from prognosig.cohorts.cohort import Cohort
+from prognosig.expression.checks import as_matrix
+from prognosig.expression.genes import GeneResolver, hgnc_resolver
+from prognosig.io.cache import cached
+from prognosig.io.formats import read_gmt, text_table
+from prognosig.io.registry import fetch
+from prognosig.parallel import in_threads
+from prognosig.signatures.matching import Coverage
+from prognosig.signatures.signature import Score, Signature
+
+SMALLEST_COVERAGE = 0.7
+SAMPLES_PER_BLOCK = 200
+
+
+@cached
+def published_sets() -> tuple[pd.DataFrame, Mapping[str, Sequence[str]]]:
+    """The genes that are ranked, and the two sets. Today's symbols are known too."""
+    genes = text_table("estimate_genes")
+    entrez, sets = genes["EntrezID"], read_gmt(fetch("estimate_sets"))
+    aliases = [symbol or "" for symbol in hgnc_resolver().resolve(entrez)]
+    background = pd.DataFrame({"symbol": genes["GeneSymbol"], "entrez": entrez, "aliases": aliases})
+    return background, {"stromal": sets["StromalSignature"], "immune": sets["ImmuneSignature"]}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Microenvironment(Signature):
+    """`name` is `stromal`, `immune`, their sum `estimate`, or `purity` (for Affymetrix only).
+
+    Each sample is scored alone, from its ranks, so there is nothing to fit.
+    """
+
+    sets: Callable[[], tuple[pd.DataFrame, Mapping[str, Sequence[str]]]] = published_sets
+
+    def coverage(self, expression: pd.DataFrame) -> Coverage:
+        background, sets = self.sets()
+        measured = pd.Index(GeneResolver(background).resolve(expression.columns))
+        return Coverage.of(pd.Index([*sets["stromal"], *sets["immune"]]).unique(), measured)
+
+    def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
+        return self
+
+    def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
+        (background, sets), fraction = self.sets(), 0 if self.allow_partial else SMALLEST_COVERAGE
+        ranked = GeneResolver(background).to_genes(expression, "highest")
+        coverage = self.coverage(ranked)
+        coverage.require("ESTIMATE", fraction, 10, expression.columns)
+        measured = Coverage.of(pd.Index(background["symbol"]), ranked.columns)
+        measured.require("ESTIMATE's background", fraction, 20, expression.columns)
+
+        values = as_matrix(ranked).to_numpy()
+        by_symbol = ranked.columns.argsort()  # ties are walked in this order, as in R
+        members = np.array([ranked.columns[by_symbol].isin(genes) for genes in sets.values()])
+        blocks = np.split(values, range(SAMPLES_PER_BLOCK, len(values), SAMPLES_PER_BLOCK))
+        parts = in_threads(lambda block: _enrichment(block[:, by_symbol], members), blocks)
+        scores = pd.DataFrame(np.vstack(parts), expression.index, list(sets))
+        scores["estimate"] = scores["stromal"] + scores["immune"]
+        purity = np.cos(0.6049872018 + 0.0001467884 * scores["estimate"])
+        scores["purity"] = purity.where(purity >= 0)
+        return Score(self.title, scores[self.name], coverage, details=scores)
+
+    def shares_work_with(self, other: Signature) -> bool:
+        return isinstance(other, Microenvironment) and other.sets is self.sets
+
+    def on_other_genes(
+        self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
+    ) -> pd.DataFrame:
+        own, genes = self.coverage(cohort.expression).found, cohort.expression.columns
+        ranked, sets = pd.DataFrame({"symbol": genes}), self.sets()[1]
+
+        def scores_of(others: pd.Index) -> pd.Series:
+            swap = dict(zip(own, others, strict=False))
+            moved = {
+                name: [swap[g] for g in members if g in swap] for name, members in sets.items()
+            }
+            return self.using(sets=lambda: (ranked, moved)).score(cohort.expression).values
+
+        return pd.DataFrame(dict(enumerate(map(scores_of, lists))))
+
+
+def _enrichment(values: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The walk's sum in closed form: a gene counts once for every step from its own to the last.
+
+    A sample is ranked over the genes that it has.
+    """
+    measured, frame = ~np.isnan(values), pd.DataFrame(values)
+    places = frame.rank(axis=1, method="first", ascending=False).to_numpy()
+    steps_left = np.nan_to_num(measured.sum(axis=1, keepdims=True) + 1 - places)
+    weights = np.nan_to_num(frame.rank(axis=1).to_numpy()) ** 0.25
+    others = (~members.T).astype(float)
+    hits = (weights * steps_left) @ members.T / (weights @ members.T)
+    return hits - steps_left @ others / (measured @ others)

@@ -1,0 +1,212 @@
+"""What every signature is: something to fit on a reference, and then to score samples with."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Self
+
+import pandas as pd
+
+from prognosig.cohorts.cohort import Cohort
+from prognosig.errors import UnscoredWarning, examples, require_known
+from prognosig.expression.checks import gene_profile, require_alike, require_reference_size
+from prognosig.expression.genes import GeneResolver
+from prognosig.signatures.matching import Coverage, Match, match
+
+
+@dataclass(frozen=True)
+class Score:
+    """One signature's values, with what a reader must know about how they were made.
+
+    Parameters
+    ----------
+    title : str
+        The signature's.
+    values : Series
+        By sample.
+    coverage : Coverage
+        The genes that it was made from.
+    remark : str
+        Any other way in which it is not the published score.
+    details : DataFrame
+        What else was computed on the way, such as PAM50's correlations.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.signatures import as_signature
+    >>> x = load_cohort("hess", "simulated").expression.drop(columns="PGR")
+    >>> as_signature("oncotype_dx", allow_partial=True).score(x).caveats
+    ('Oncotype DX (15 of 16 genes)',)
+    """
+
+    title: str
+    values: pd.Series
+    coverage: Coverage
+    remark: str = ""
+    details: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def label(self) -> str:
+        """Such as 'Oncotype DX (8 of 16 genes)'."""
+        parts = filter(None, [str(self.coverage) if self.coverage.total else "", self.remark])
+        return f"{self.title} ({', '.join(parts)})".removesuffix(" ()")
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        return (self.label,) if self.coverage.missing or self.remark else ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Signature(ABC):
+    """Something to fit on a reference cohort, and then to score any samples with.
+
+    Published scores, gene lists, weighted tables and fitted models are all of this kind;
+    `as_signature` makes them. A new kind implements `coverage`, `fit` and `score`. None is ever
+    changed in place.
+
+    Parameters
+    ----------
+    name, title : str
+        Its column's name, and its name for people.
+    source, status : str
+        Where it came from; and whether our version is "exact", "second-hand" or a "substitute".
+    groups : tuple of str
+        The patients whom it was proposed for; none means any.
+    directed : bool, default True
+        Is a high score known to mean higher risk, or likelier response?
+    allow_partial : bool, default False
+        Score from the genes that there are, even if they are fewer than the signature needs.
+    trains_itself : bool, default False
+        Does `on_other_genes` learn each list's direction?
+    state : mapping
+        All that `fit` learned.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from prognosig import load_cohort
+    >>> from prognosig.signatures import as_signature
+    >>> x = load_cohort("hess", "simulated").expression
+    >>> fitted = as_signature("oncotype_dx").fit(x)
+    >>> alone, batch = fitted.score(x[:1]), fitted.score(x)
+    >>> print(np.isclose(alone.values.iloc[0], batch.values.iloc[0]))
+    True
+    """
+
+    name: str = ""
+    title: str = "Module"
+    source: str = ""
+    status: str = "exact"
+    groups: tuple[str, ...] = ()
+    directed: bool = True
+    allow_partial: bool = False
+    trains_itself: bool = False  # does `on_other_genes` learn each list's direction?
+    # All that `fit` learned. Its keys are part of the model file's format.
+    state: Mapping[str, Any] = field(default_factory=dict)
+    risk_cuts: ClassVar[tuple[float, ...]] = ()
+
+    @abstractmethod
+    def coverage(self, expression: pd.DataFrame) -> Coverage:
+        """Which of its genes `expression` has."""
+
+    @abstractmethod
+    def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
+        """A copy that places any samples against `reference`, one alone as in a batch."""
+
+    @abstractmethod
+    def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
+        """Each sample's score. Until it is fitted, the samples are their own reference."""
+
+    def using(self, **options: Any) -> Self:
+        """A copy with other options."""
+        for name in options:
+            require_known(name, (one.name for one in fields(self)), f"option of {self.title}")
+        return replace(self, **options)
+
+    def shares_work_with(self, other: "Signature") -> bool:
+        """Is its score among the `details` of the other's?"""
+        return False
+
+    def on_other_genes(
+        self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
+    ) -> pd.DataFrame:
+        """Samples x lists: the scores if each list stood in for the genes that it has here."""
+        own, free = self.coverage(cohort.expression).found, self.using(state={}, allow_partial=True)
+        tables = (cohort.expression[genes].set_axis(own[: len(genes)], axis=1) for genes in lists)
+        return pd.DataFrame(dict(enumerate(free.score(x, cohort.clinical).values for x in tables)))
+
+    def __repr__(self) -> str:
+        return f"<Signature {self.title}{', fitted' * bool(self.state)}>"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Formula(Signature):
+    """A signature that is arithmetic on a table of genes."""
+
+    by: str = "symbol"  # or "probe", to match the published probes by name
+    collapse: str = "highest_mean"
+    needs: float = 0.7  # the share of its genes, unless `allow_partial`
+    fewest: int = 1
+
+    @property
+    @abstractmethod
+    def table(self) -> pd.DataFrame:
+        """A row per gene or probe: its identifiers and constants."""
+
+    @property
+    def relative(self) -> bool:
+        """Does it place a sample against a cohort?"""
+        return True
+
+    def formula(
+        self, x: pd.DataFrame, reference: Match, clinical: pd.DataFrame | None
+    ) -> pd.Series | pd.DataFrame:
+        """From its genes in the samples and in the reference. In a table, the score comes first."""
+        raise NotImplementedError  # unless `score` is the signature's own
+
+    def remark(self, coverage: Coverage) -> str:
+        return ""
+
+    def coverage(self, expression: pd.DataFrame) -> Coverage:
+        return self._match(expression).coverage
+
+    def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
+        self._checked(reference, clinical)
+        table = self.table if self.by == "symbol" else pd.DataFrame({"symbol": self.table["probe"]})
+        own = [gene is not None for gene in GeneResolver(table).resolve(reference.columns)]
+        return replace(self, state={"reference": reference.loc[:, own].reset_index(drop=True)})
+
+    def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
+        x, found = self._genes(expression, clinical)
+        result = pd.DataFrame(self.formula(x, found, clinical))
+        values = result.iloc[:, 0].rename(self.name or None)
+        if len(unscored := values.index[values.isna()]):
+            message = f"gaps leave {len(unscored)} sample(s) unscored: {examples(unscored)}."
+            warnings.warn(f"{self.title}: {message}", UnscoredWarning, stacklevel=2)
+        return Score(self.title, values, found.coverage, self.remark(found.coverage), result)
+
+    def _genes(
+        self, expression: pd.DataFrame, clinical: pd.DataFrame | None
+    ) -> tuple[pd.DataFrame, Match]:
+        if not self.state:
+            found = self._checked(expression, clinical)
+            return found.values, found
+        found = self._checked(self.state["reference"], None)
+        x = found.same_genes_in(expression)
+        require_alike(x, gene_profile(found.values))
+        return x, found
+
+    def _match(self, expression: pd.DataFrame) -> Match:
+        require_known(self.by, ("symbol", "probe"), "way to match")
+        return match(expression, self.table, self.by, self.collapse, varying=self.relative)
+
+    def _checked(self, reference: pd.DataFrame, clinical: pd.DataFrame | None) -> Match:
+        """Its genes in a cohort that can serve as the reference."""
+        if self.relative:
+            require_reference_size(reference, self.title)
+        found = self._match(reference)
+        fraction = 0 if self.allow_partial else self.needs
+        found.coverage.require(self.title, fraction, self.fewest, reference.columns)
+        return found

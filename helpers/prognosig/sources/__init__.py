@@ -1,1 +1,0 @@
-"""Where files come from: the registry, downloads, the mirror and the cache."""

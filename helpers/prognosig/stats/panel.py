@@ -1,0 +1,82 @@
+"""One score against a panel of others."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control, t, ttest_rel
+
+from prognosig.cohorts.outcome import Outcome
+from prognosig.stats.estimate import estimate_table
+from prognosig.stats.roc import auc, auc_difference
+
+
+def compare_with_panel(outcome: Any, own: pd.Series, panel: pd.DataFrame) -> pd.DataFrame:
+    """One score against many others, each on the patients whom that other one scores.
+
+    Parameters
+    ----------
+    outcome : Series or Outcome
+        Each patient's class.
+    own : Series
+        Our score.
+    panel : DataFrame
+        Samples x signatures, each facing the event.
+
+    Returns
+    -------
+    DataFrame
+        By signature, best first: its `auc`, and our `lead` over it, each with DeLong's interval;
+        the lead's `p` and `fdr`.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.stats import compare_with_panel
+    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
+    >>> ki67 = cohort.expression["MKI67"]
+    >>> compare_with_panel(cohort.outcome, ki67, cohort.expression[["DCN"]]).shape
+    (1, 8)
+    """
+    y, areas, leads = Outcome.of(outcome).event, {}, {}
+    for name, scores in panel.loc[y.index].items():
+        known = scores.notna()
+        areas[name] = auc(y[known], scores[known])
+        leads[name] = auc_difference(y[known], own[y.index][known], scores[known])
+    table = estimate_table(areas).rename(columns={"value": "auc"})
+    table[["lead", "lead_low", "lead_high"]] = estimate_table(leads)
+    table["p"] = [lead.p for lead in leads.values()]
+    table["fdr"] = np.where(
+        table["p"].isna(), np.nan, false_discovery_control(table["p"].fillna(1))
+    )
+    table = table.astype(float).rename_axis("signature")  # an empty table has no type of its own
+    return table.sort_values("auc", ascending=False, kind="stable")
+
+
+def paired_t(own: pd.Series, panel: pd.DataFrame) -> tuple[pd.Series, float]:
+    """Our AUCs against each signature's, in a t-test that pairs them by cohort.
+
+    Parameters
+    ----------
+    own : Series
+        By cohort.
+    panel : DataFrame
+        Signatures x cohorts. A signature that lacks one of our cohorts is left out.
+
+    Returns
+    -------
+    (Series, float)
+        Each signature's t statistic, and the two-sided 5% cut-off.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from prognosig.stats import paired_t
+    >>> own = pd.Series([0.8, 0.7, 0.9])
+    >>> t, cut_off = paired_t(own, pd.DataFrame([[0.7, 0.65, 0.6]]))
+    >>> print(f"{t[0]:.2f} against {cut_off:.2f}")
+    1.96 against 4.30
+    """
+    complete = panel[own.index].dropna()
+    statistics = ttest_rel(np.broadcast_to(own, complete.shape), complete, axis=1).statistic
+    return pd.Series(statistics, complete.index), float(t.isf(0.025, len(own) - 1))

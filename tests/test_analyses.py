@@ -1,0 +1,237 @@
+"""The steps that notebooks share, against plain loops and planted truth, with no Notebook."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from test_applicability import TEST, TRAIN
+
+from prognosig import (
+    Cohort,
+    CorrelationKNN,
+    InputError,
+    ResponseApplicability,
+    ResponseSignature,
+    analyses,
+    load_cohort,
+    pam50,
+    score,
+)
+from prognosig.catalogue import simulated
+from prognosig.cohorts import pool
+from prognosig.models import leave_k_out
+from prognosig.signatures import as_signature
+from prognosig.stats import auc, discrimination, random_gene_null, random_gene_scores, survival_at
+
+PROLIFERATION = [f"SIM_PROLIFERATION_{number}" for number in range(10)]
+
+
+@pytest.fixture(scope="module")
+def training():
+    return load_cohort("hatzis_discovery", "simulated").with_outcome("response")
+
+
+@pytest.fixture(scope="module")
+def validation():
+    return load_cohort("hatzis_validation", "simulated").with_outcome("response")
+
+
+@pytest.fixture(scope="module")
+def lung():
+    return load_cohort("lung", "simulated").with_outcome("relapse")
+
+
+def table_cohort(table, *outcome):
+    return Cohort("table", table[[]], table).with_outcome(*outcome)
+
+
+def test_a_cohorts_own_score_comes_before_ours(training):
+    ours = analyses.score_cohort(training, "ggi")
+    assert_allclose(ours.values, score(training.expression, "ggi")["ggi"])
+    supplied = replace(training, scores=-ours.values[::-1].to_frame("ggi"))
+    theirs = analyses.score_cohort(supplied, "ggi")
+    assert theirs.values.equals(-ours.values)
+    assert theirs.label == "GGI, as scored by the authors"
+
+
+def test_a_group_is_scored_within_itself_unless_it_is_too_small(training):
+    group = training.with_er("negative")
+    scored = analyses.scored_within(group, "oncotype_dx").clinical["score"]
+    assert_allclose(scored, score(group.expression, "oncotype_dx")["oncotype_dx"])
+    few = analyses.scored_within(training.where(np.arange(300) < 9, "few"), "oncotype_dx")
+    assert "too few" in str(auc(few.outcome, few.clinical["score"]))
+
+
+def test_subtypes_from_some_of_the_genes_need_leave_and_carry_a_caveat(training):
+    genes = training.expression.columns[20:]
+    bare = replace(training, clinical=training.clinical.drop(columns="pam50")).with_genes(genes)
+    with pytest.raises(InputError, match="allow_partial"):
+        analyses.with_subtypes(bare)
+    called = analyses.with_subtypes(bare, allow_partial=True)
+    assert called.caveats == ("PAM50 from 30 of 50 genes",)
+    assert called.clinical["pam50"].equals(pam50(bare.expression, allow_partial=True)["subtype"])
+
+
+def test_an_unsigned_rival_faces_as_it_does_in_training_and_a_signed_one_stays(
+    training, validation
+):
+    against = dict.fromkeys(PROLIFERATION, -1)
+    panel = [
+        as_signature(against, title="unsigned", directed=False),
+        as_signature(against, title="signed"),
+        as_signature(["ABSENT"], title="absent"),
+    ]
+    known, rivals = (analyses.score_panel(panel, one) for one in (training, validation))
+    assert rivals.table.loc["absent", ["coverage", "scored"]].to_list() == ["0 of 1 genes", False]
+    scored = analyses.scored_within(validation, "ggi").with_er("positive")
+    table = analyses.against_panel(scored, rivals, known, training).panel
+    y, mean = scored.outcome.event, scored.expression[PROLIFERATION].mean(axis=1)
+    area, own = roc_auc_score(y, mean), roc_auc_score(y, scored.clinical["score"])
+    assert table["auc"].to_dict() == pytest.approx({"unsigned": area, "signed": 1 - area})
+    assert_allclose(table["lead"], own - table["auc"])
+
+
+def test_rescoring_without_self_equals_a_plain_loop_and_removes_the_leak():
+    twins = simulated.breast("B", 30, ("A", 40, 24)).with_outcome("response")
+    own = simulated.breast("A", 40).with_outcome("response")
+    noise = own.expression.filter(like="NOISE").columns
+    own, pooled = own.with_genes(noise), pool([twins.with_genes(noise)], own, "keep")
+    model = ResponseSignature(n_permutations=20)
+    rescored, x = analyses.rescore_without_self(model, own, pooled), pooled.expression
+    assert rescored.index.equals(pooled.patients[:24])
+    for row in (0, 11, 23):
+        others = np.arange(40) != row
+        model.fit(own.expression[others], own.clinical["response"][others])
+        assert rescored.iloc[row] == pytest.approx(model.decision_function(x, x)[row])
+    leaky = model.fit(own.expression, own.outcome).decision_function(x, x)[:24]
+    y = pooled.clinical["response"][:24]
+    assert roc_auc_score(y, leaky) > 0.95
+    assert roc_auc_score(y, rescored) < 0.7
+
+
+def test_penalised_models_find_planted_response_in_another_batch(training, validation):
+    few = training.with_genes(training.expression.columns[::8])
+    for scores in analyses.penalised_scores(few, validation).values():
+        assert roc_auc_score(validation.outcome.event, scores) > 0.7
+
+
+@pytest.mark.parametrize("outcome", [("response",), ("event", "time")])
+def test_random_genes_are_beaten_by_a_planted_list_and_by_few_useless_ones(
+    training, validation, outcome
+):
+    genes = [*training.expression.filter(like="NOISE"), *PROLIFERATION]
+    known, new = (one.with_genes(genes).with_outcome(*outcome) for one in (training, validation))
+    null = random_gene_null(PROLIFERATION[:5], new, known, n_nulls=100)
+
+    def p(listed):
+        return null.p_against(
+            discrimination(new.outcome, new.expression[listed].mean(axis=1)).value
+        )
+
+    assert null.value == pytest.approx(0.51, abs=0.03)
+    assert p(PROLIFERATION[:5]) < 0.02
+    assert np.mean([p(genes[start : start + 5]) < 0.05 for start in range(0, 400, 5)]) < 0.1
+
+
+def test_a_random_list_takes_its_direction_from_training_and_never_from_validation(
+    training, validation
+):
+    flipped = validation.with_outcome("response", positive=0)
+    ours, again = (random_gene_scores("ggi", one, training, 5) for one in (validation, flipped))
+    assert ours.equals(again)
+    assert (random_gene_null(PROLIFERATION, flipped, n_nulls=20).draws >= 0.5).all()
+
+
+def test_a_classifier_on_random_genes_equals_refitting_it_on_them(lung):
+    known, new = lung.split(0.3, 0)
+    trained = leave_k_out(CorrelationKNN(12), known.expression, known.outcome, n_splits=31)
+    genes = lung.expression.columns[np.random.default_rng(0).choice(1000, 12, replace=False)]
+    refitted = CorrelationKNN(12).fit(known.expression[genes], known.outcome)
+    x = new.expression
+    assert_allclose(random_gene_scores(trained, new, known, 1)[0], refitted.decision_function(x, x))
+    again = leave_k_out(CorrelationKNN(12), known.expression[genes], known.outcome, n_splits=31)
+    assert_allclose(random_gene_scores(trained, known, n_nulls=1)[0], again.scores)
+
+
+def test_shuffled_outcomes_give_chance_and_other_splits_keep_the_signal(lung):
+    trained = leave_k_out(CorrelationKNN(40), lung.expression, lung.outcome, n_splits=44)
+    null = analyses.shuffled_outcome_null(trained, lung, 30)
+    assert null.value == pytest.approx(0.5, abs=0.04)
+    splits = analyses.auc_over_splits(CorrelationKNN(40), lung, 0.3, range(6), n_splits=31)
+    assert len(set(splits.draws)) == 6
+    assert splits.value > null.high
+
+
+def test_the_ridge_cox_model_finds_planted_risk(lung):
+    known, new = lung.split(0.3, 0)
+    weights = analyses.ridge_cox_weights(known, known.with_outcome("event", "time").outcome, 10)
+    assert all(int(gene.split("_")[-1]) < 60 for gene in weights.index)
+    survival = new.with_outcome("event", "time").outcome
+    assert discrimination(survival, new.expression[weights.index] @ weights).value > 0.7
+
+
+def test_even_sampling_halves_survival_whatever_the_true_rate():
+    table = pd.DataFrame(
+        {"event": np.arange(200) < 20, "time": np.where(np.arange(200) < 20, 1, 9)}
+    )
+    cohort, everyone = table_cohort(table, "event", "time"), table["time"] > 0
+    assert survival_at(cohort.outcome, 5).value == pytest.approx(0.9)
+    sampled = analyses.survival_if_sampled_evenly(cohort, cohort.outcome, everyone, 5, range(3))
+    assert_allclose(sampled.draws, 0.5)
+
+
+def test_training_alone_chooses_the_variant_that_sees_the_subgroup():
+    known, new = (table_cohort(table, "response") for table in (TRAIN, TEST))
+    plain = ResponseApplicability(
+        covariates=["age"], outcome_covariates=["group"], n_estimators=100, random_state=0
+    )
+    variants = {"with group": {"covariates": ["group"]}}
+    best, gains = analyses.compare_variants(plain, variants, known, new, n_resamples=100)
+    assert best == "with group"
+    assert gains[best].low > 0.03
+    assert analyses.calibration_gain(plain, known, new, n_resamples=100).high < 0
+    assert not hasattr(plain, "classes_")
+
+
+def test_accuracy_by_class_counts_each_class_in_all_and_in_the_top_quarter():
+    columns = {
+        "c_score": range(8),
+        "outcome": [0, 0, 0, 0, 1, 1, 1, 0],
+        "right": [1, 0, 1, 1, 0, 0, 1, 1],
+    }
+    shares = {
+        row: one.value for row, one in analyses.accuracy_by_class(pd.DataFrame(columns)).items()
+    }
+    assert shares == {
+        "all: RD (5)": 0.8,
+        "all: pCR (3)": 1 / 3,
+        "top quarter: RD (1)": 1,
+        "top quarter: pCR (1)": 1,
+    }
+
+
+def test_a_split_holds_nobody_twice_and_has_no_gaps(training):
+    x = training.expression.copy()
+    x.iloc[:100, 0], x.iloc[5, 1] = np.nan, np.nan
+    rows, ids = [*range(300), 0], [*x.index, "again"]
+    cohort = Cohort("own", x.iloc[rows].set_axis(ids), training.clinical.iloc[rows].set_axis(ids))
+    split = analyses.training_and_validation(cohort.with_outcome("response"))
+    assert sorted([*split.training.patients, *split.validation.patients]) == sorted(x.index)
+    assert len(split.validation) == 90
+    assert split.training.expression.columns.equals(x.columns[1:])
+    assert split.validation.expression.notna().all(axis=None)
+    assert split.training.expression.notna().all(axis=None)
+
+
+def test_clinical_risk_is_fitted_on_the_training_patients_alone():
+    known, new = (table_cohort(table, "response") for table in (TRAIN, TEST))
+    centre, spread = TRAIN["score"].mean(), TRAIN["score"].std(ddof=0)
+    by_hand = LogisticRegression().fit((TRAIN[["score"]] - centre) / spread, TRAIN["response"])
+    expected = by_hand.predict_proba((TEST[["score"]] - centre) / spread)[:, 1]
+    assert_allclose(analyses.clinical_risk(known, new, ["score"]), expected)
+    known, new = (table_cohort(table, "event", "time") for table in (TRAIN, TEST))
+    assert analyses.clinical_risk(known, new, ["score"]).corr(TEST["score"]) == pytest.approx(1)
