@@ -88,6 +88,8 @@ def test_scores_face_the_event_and_scorers_agree(cohort, model, event, other, po
 def test_labels_that_name_no_event_are_asked_about(cohort, model):
     with pytest.raises(InputError, match="name the event with `positive`"):
         clone(model).fit(cohort.expression, np.where(cohort.outcome, "one", "two"))
+    with pytest.raises(InputError, match="name the event with `positive`"):
+        repeated_cv_auc(model, cohort.expression, np.where(cohort.outcome, "one", "two"))
 
 
 @pytest.mark.parametrize("model", MODELS[1:], ids=lambda model: type(model).__name__)
@@ -136,3 +138,17 @@ def test_a_grid_search_finds_the_covariate_that_marks_the_subgroup(kind, y):
     search = GridSearchCV(model, {"covariates": [["age"], ["group"]]}, cv=3, error_score="raise")
     useless, useful = search.fit(TRAIN, y).cv_results_["mean_test_score"]
     assert useful > useless + 0.03
+
+
+def test_the_event_is_settled_once_however_models_are_nested_or_scored():
+    labels, settings = TRAIN["response"].map({True: "good", False: "poor"}), {"random_state": 0}
+    inner = BalancedForest(50, positive="good")
+    model = ResponseApplicability(
+        "score", ["group"], outcome_model=inner, positive="good", **settings
+    )
+    assessed = model.fit(TRAIN, labels).assess(TRAIN, labels)
+    assert roc_auc_score(TRAIN["response"], assessed["p_score"]) > 0.8
+    with pytest.raises(InputError, match="event is 'poor', not 'good'"):
+        model.assess(TRAIN, Outcome.of(labels, positive="poor"))
+    X = TRAIN[["score", "group"]]
+    assert inner.fit(X, labels).score(X, labels[::-1]) == (inner.predict(X) == labels).mean()

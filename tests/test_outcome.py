@@ -21,6 +21,9 @@ from prognosig.stats import auc
         (["1:Recurred", "0:Not Recurred"], ""),
         (["RD", "pCR"], "RD"),
         (["good", "poor"], "Good"),
+        (["0:Dead", "1:Alive"], "Dead"),
+        (["CR", "PD"], ""),
+        (["1:DECEASED", "0:LIVING"], "dead"),
         ([2.0, 1.0], "2"),
     ],
 )
@@ -33,10 +36,18 @@ def test_outcome_spellings(labels, positive):
 
 @pytest.mark.parametrize(
     ("labels", "positive"),
-    [([1.0, 2.0], ""), (["good", "poor"], ""), (["pCR", "RD", "near pCR"], "pCR")],
+    [
+        ([1.0, 2.0], ""),
+        (["good", "poor"], ""),
+        (["pCR", "RD", "near pCR"], ""),
+        (["dead", "relapsed", "alive"], ""),
+        (["pCR", "RD"], "Relapse"),
+        (["Deceased", "Living"], "Responder"),
+        ([0, 1], "Alive"),
+    ],
 )
 def test_an_outcome_that_could_be_misread_is_refused(labels, positive):
-    with pytest.raises(InputError, match=r"Column 'outcome'.*needs exactly two"):
+    with pytest.raises(InputError, match=r"Column 'outcome'.*name the event with `positive`"):
         Outcome.of(pd.Series(labels, name="outcome"), positive=positive)
 
 
@@ -83,3 +94,22 @@ def test_inputs_that_list_other_patients_are_refused():
         auc(y, y.set_axis(range(5, 25)))
     with pytest.raises(InputError, match="inconsistent numbers"):
         auc(y, y[1:])
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive", "events"),
+    [
+        (["dead", "relapsed", "alive", "Deceased"], "dead", [1, 0, 0, 1]),
+        (["CR", "PR", "SD", "PD"], ["CR", "PR"], [1, 1, 0, 0]),
+    ],
+)
+def test_of_several_values_only_the_named_ones_are_the_event(labels, positive, events):
+    assert list(Outcome.of(labels, positive=positive)) == events
+
+
+def test_outcomes_with_opposite_events_are_never_joined():
+    good, poor = (Outcome.of(["good", "poor"], positive=label) for label in ("good", "poor"))
+    with pytest.raises(InputError, match="differ in kind, event"):
+        Outcome.joined([good, poor])
+    with pytest.raises(InputError, match=r"Outcome\.of"):
+        Outcome(pd.Series([0, 1]))

@@ -84,3 +84,27 @@ def test_a_repeated_row_counts_only_where_rows_are_distinctive(first):
     for columns, expected in ((["age", "time", "er"], [[3, len(first)]]), (["er", "grade"], [])):
         pairs = shared_patients(Cohort("", table[[]], table[columns]))
         assert pairs.query("confirmed")[["a", "b"]].to_numpy().tolist() == expected
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_two_files_codings_batches_and_rounding_do_not_hide_a_repeat(first, rng, noise):
+    known = first.clinical[["age", "er", "response", "time"]].assign(batch="a")
+    recoded = known.assign(
+        er=known["er"].str[0].str.upper(),
+        response=np.where(known["response"], "pCR", "RD"),
+        time=known["time"].round(2),
+        batch="b",
+    )
+    x = (first.expression + rng.normal(0, noise, first.expression.shape)).round(4)
+    tables = (
+        one.reset_index(drop=True) for one in (x, recoded if noise else recoded[["response"]])
+    )
+    pairs = shared_patients(Cohort("a", first.expression, known), Cohort("b", *tables))
+    assert pairs["confirmed"].sum() == len(first)
+
+
+def test_sample_ids_count_beside_patient_numbers_and_a_placeholder_is_no_number(first):
+    table = first.clinical[["patient"]]
+    pairs = shared_patients(Cohort("a", table[[]], table), Cohort("b", table[[]], table[[]]), True)
+    assert pairs["confirmed"].sum() == len(first)
+    assert shared_patients(Cohort("a", table[[]], table.assign(patient="Unknown"))).empty

@@ -324,3 +324,11 @@ def test_a_sum_with_no_usable_part_is_refused_and_not_scored_as_zero(expression)
     parts = [module(["MKI67", "NONE"], fewest=2), module(["ESR1", "NOR"], fewest=2)]
     with pytest.raises(CoverageError, match="0 of 4 genes"):
         Sum(parts=parts, allow_partial=True).score(expression)
+
+
+def test_genes_and_weights_are_taken_in_any_usual_container(expression):
+    genes, mean = ["MKI67", "AURKA"], expression[["MKI67", "AURKA"]].mean(axis=1)
+    for given in (genes, pd.Series(genes), pd.DataFrame({"Gene": genes, "Weight": 2.0})):
+        matches(as_signature(given).score(expression).values, mean)
+    with pytest.raises(InputError, match="needs a data frame"):
+        score(expression.to_numpy(), "ggi")

@@ -233,3 +233,10 @@ def test_the_paired_t_pairs_cohorts_by_name_and_skips_a_rival_with_gaps():
     gaps = np.array([0.1, 0.05, 0.3, 0.05])
     assert t.to_dict() == pytest.approx({"x": gaps.mean() / (gaps.std(ddof=1) / 2)})
     assert 2 * stats.t.sf(cut_off, 3) == pytest.approx(0.05)
+
+
+def test_a_share_refuses_gaps_reads_words_and_is_never_certain():
+    with pytest.raises(InputError, match="missing"):
+        proportion([1, 0, np.nan])
+    assert proportion(["no", "no", "yes"]).value == 1 / 3
+    assert difference(proportion([1] * 3), proportion([0] * 3)).low < 0.7

@@ -152,3 +152,9 @@ def test_an_unfitted_model_or_a_pipeline_with_a_foreign_step_is_refused(tmp_path
     mixed = make_pipeline(StandardScaler(), BalancedForest(5)).fit(EXPRESSION, Y)
     with pytest.raises(InputError, match="StandardScaler cannot be saved"):
         save_model(mixed, tmp_path / "model")
+
+
+def test_a_format_1_hazard_ratio_gains_its_error(models):
+    old, new = load_model(FOLDER / "format1/survival.prognosig"), models["survival"]
+    assert old.hazard_ratio_.scale == "log"
+    assert old.hazard_ratio_.error == pytest.approx(new.hazard_ratio_.error)

@@ -65,13 +65,15 @@ def examples(values: Iterable[object], limit: int = 5) -> str:
     return ", ".join(shown[:limit]) + rest
 
 
-def require_known(name: object, known: Iterable[str], kind: str) -> None:
+def require_known(name: object, known: Iterable[str], kind: str, remedy: str = "") -> None:
     """Refuse a name that is not among `known`, suggesting the nearest one."""
     choices = list(known)
     if name not in choices:
         nearest = get_close_matches(str(name), choices, n=1)
         hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-        raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {examples(choices, 30)}.")
+        raise InputError(
+            f"Unknown {kind} {name!r}.{hint} Choose from: {examples(choices, 30)}.{remedy}"
+        )
 
 
 def option(name: str, value: object = None) -> str:

@@ -1,6 +1,6 @@
 """What happened to each patient: one of two classes, or an event in time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -9,7 +9,8 @@ import pandas as pd
 
 from prognosig.cohorts import vocabulary
 from prognosig.cohorts.alignment import aligned, finite, patients_of
-from prognosig.errors import InputError, examples, naming, require_known
+from prognosig.cohorts.vocabulary import EVENT_WORDS, meaning, plain
+from prognosig.errors import InputError, examples, require_known
 from prognosig.io.columns import column_of
 
 
@@ -72,7 +73,7 @@ class Outcome:
     def of(cls, event: Any, time: Any = None, positive: object = None, like: Any = None) -> Self:
         """From values with no gaps, or another Outcome; in the order of the rows of `like`."""
         if isinstance(event, cls):
-            if positive not in (None, "", event.label):
+            if positive not in (None, "") and not _same_event(positive, event.label):
                 raise InputError(f"This outcome's event is {event.label!r}, not {positive!r}.")
             patients = patients_of(like, event.event) if like is not None else event.patients
             times = None if event.time is None else aligned(event.time, patients)
@@ -107,8 +108,9 @@ class Outcome:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """Several cohorts' outcomes, end to end."""
-        if len({(one.unit, one.time is None) for one in parts}) > 1:
-            raise InputError("These outcomes differ in kind or in time unit. Make them alike.")
+        alike = len({(one.unit, one.time is None) for one in parts}) == 1
+        if not alike or not all(_same_event(a.label, b.label) for a in parts for b in parts):
+            raise InputError("These outcomes differ in kind, event or time unit. Make them alike.")
         event, left_out = (
             pd.concat([getattr(one, part) for one in parts]) for part in ("event", "left_out")
         )
@@ -116,6 +118,8 @@ class Outcome:
         return replace(parts[0], event=event, time=time, left_out=left_out)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.event, pd.Series) or self.event.dtype != bool:
+            raise InputError("An Outcome holds a Series of booleans. Make it with Outcome.of.")
         if self.time is not None and (self.time < 0).any():
             negative = examples(self.time.index[self.time < 0])
             raise InputError(f"The time is negative for {negative}. Correct or drop them.")
@@ -134,8 +138,13 @@ class Outcome:
     def __array__(self, dtype: Any = None, copy: object = None) -> np.ndarray:
         return self.event.to_numpy(dtype or int)
 
-    def __getitem__(self, rows: Any) -> Self:
+    def __iter__(self) -> Iterator[int]:
+        return iter(np.asarray(self).tolist())
+
+    def __getitem__(self, rows: Any) -> Any:
         """By position or by a mask, as scikit-learn's splitters ask."""
+        if isinstance(rows, int | np.integer):
+            return int(self.event.iloc[rows])
         rows = aligned(rows, self.patients).to_numpy() if isinstance(rows, pd.Series) else rows
         rows = np.arange(len(self))[rows]
         times = None if self.time is None else self.time.iloc[rows]
@@ -148,31 +157,37 @@ class Outcome:
         return f"<Outcome: {events}{unit}{lost}>"
 
 
-def _events(labels: pd.Series, positive: object) -> tuple[pd.Series, object]:
+def _events(labels: pd.Series, positive: Any) -> tuple[pd.Series, object]:
     """1, 0 or NaN for each patient, and the event's own label. Sort order never decides it."""
-    spelled = {label: vocabulary.plain(label) for label in labels.dropna().unique().tolist()}
-    spelled = {label: text for label, text in spelled.items() if text not in vocabulary.UNKNOWN}
-    levels, wanted = set(spelled.values()), "" if positive is None else vocabulary.plain(positive)
-    known = vocabulary.EVENTS
-    if wanted in levels and len(levels) <= 2:
-        is_event = {text: text == wanted for text in levels}
-    elif (
-        levels <= set(known)
-        and wanted in ("", *known)
-        and (len(levels) < 2 or len({known[text] for text in levels}) == 2)
-    ):
-        is_event = {text: known[text] == known.get(wanted, 1) for text in levels}
-    else:
-        with naming("The outcome" if labels.name is None else f"Column {labels.name!r}"):
-            raise InputError(
-                f"its values are {examples(spelled, 8)}. An outcome needs exactly two"
-                + (
-                    f", one of them {positive!r}."
-                    if wanted
-                    else "; name the event with `positive`."
-                )
-                + " If they are 1 and 2, as in R, subtract 1." * (levels == {"1", "2"})
-            )
-    flags = {label: float(is_event[text]) for label, text in spelled.items()}
-    label = next((label for label, flag in flags.items() if flag), positive or True)
+    distinct = labels.dropna().unique().tolist()
+    meanings = {one: meaning(one) for one in distinct if plain(one) not in vocabulary.UNKNOWN}
+    named = [] if positive in (None, "") else positive if isinstance(positive, list) else [positive]
+    levels, wanted = set(meanings.values()), set(map(meaning, named))
+    kinds = [
+        vocabulary.EVENTS.get(plain(one)) for one in {m: o for o, m in meanings.items()}.values()
+    ]
+    # Plain flags stand for any event, and so does a group in which nobody had it.
+    implied = wanted <= set(EVENT_WORDS) and (not wanted or levels <= {"0", "1"} or kinds == [0])
+    if implied and None not in kinds and len(set(kinds)) == len(kinds):
+        wanted = set(EVENT_WORDS)
+    elif not wanted or not wanted <= levels:
+        name = "The outcome" if labels.name is None else f"Column {labels.name!r}"
+        remedy = f"None is {positive!r}" if wanted else "They do not say which is the event"
+        raise InputError(
+            f"{name} has the values {examples(meanings, 8)}. {remedy}: name the event with "
+            "`positive`, as one of them or a list."
+            + " If they are 1 and 2, as in R, subtract 1."
+            * (levels == {"1", "2"})
+        )
+    flags = {label: float(text in wanted) for label, text in meanings.items()}
+    found = list({meanings[label]: label for label in reversed(flags) if flags[label]}.values())
+    label = found[0] if len(found) == 1 else found[::-1] or positive or True
     return labels.map(flags).astype(float), label
+
+
+def _same_event(first: Any, second: Any) -> bool:
+    """Could these labels name one event? A plain flag could name any that is known as one."""
+    a, b = (
+        {meaning(x) for x in (one if isinstance(one, list) else [one])} for one in (first, second)
+    )
+    return a == b or ({"1"} in (a, b) and a | b <= set(EVENT_WORDS))

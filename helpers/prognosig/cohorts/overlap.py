@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.cohorts.vocabulary import plain
+from prognosig.cohorts.vocabulary import UNKNOWN, comparable, plain
 from prognosig.expression.duplicates import can_compare, find_duplicates
 from prognosig.io.columns import spelling
 from prognosig.io.tables import ID_COLUMNS
@@ -12,6 +12,7 @@ from prognosig.io.tables import ID_COLUMNS
 AGE_SLACK = 1.5  # years: studies round differently
 # Agreement is evidence only if fewer strangers than this would agree as well.
 BY_CHANCE = 0.02
+ROUNDING = 0.02  # of a typical spread: no second measurement comes this close
 
 
 def shared_patients(
@@ -47,13 +48,19 @@ def shared_patients(
     80
     """
     within, other = second is None, first if second is None else second
-    pairs = _equal(_numbers(first, within), _numbers(other, within), "same_number", within)
-    pairs = pairs.merge(_identical(first, other, within), how="outer")
+    ids = [one.patients.to_series() for one in (first, other)]
+    numbers = [
+        one.clinical.get("patient", own) for one, own in zip((first, other), ids, strict=True)
+    ]
+    equal = [_equal(_key(a, within), _key(b, within), within) for a, b in (numbers, ids)]
+    pairs = pd.concat(equal).drop_duplicates().assign(same_number=True)
+    pairs = pairs.merge(_identical(first, other, within).assign(identical=True), how="outer")
     if can_compare(first.expression, other.expression):
         alike = find_duplicates(first.expression, None if within else other.expression)
         pairs = pairs.merge(alike[["a", "b", "correlation"]], how="outer")
     pairs = pairs.reindex(columns=["a", "b", "same_number", "identical", "correlation"])
     pairs = pairs.assign(**pairs[["same_number", "identical"]].notna())
+    pairs["identical"] |= _same_but_for_rounding(first.expression, other.expression, pairs)
     agree, contradict = _compare_clinical(first.clinical, other.clinical, pairs)
     measured_alike = pairs["correlation"].notna() | pairs["identical"]
     confirmed = (
@@ -64,20 +71,21 @@ def shared_patients(
     return pairs.assign(same_clinical=agree, confirmed=confirmed)
 
 
-def _numbers(cohort: Cohort, exact: bool) -> pd.Series:
-    """Patient numbers, or else sample IDs. Between studies, PERU12-14 is peru12_14."""
-    numbers = cohort.clinical.get("patient", cohort.patients.to_series()).dropna().astype(str)
+def _key(numbers: pd.Series, exact: bool) -> pd.Series:
+    """Between studies, PERU12-14 is peru12_14."""
+    numbers = numbers.dropna().astype(str)
+    numbers = numbers[~numbers.map(plain).isin(UNKNOWN)]
     if exact:
         return numbers
     numbers = numbers.str.upper().str.replace(r"[\W_]+", "_", regex=True)
     return numbers.str.replace(r"(?<!\d)_|_(?!\d)", "", regex=True)
 
 
-def _equal(a: pd.Series, b: pd.Series, evidence: str, within: bool) -> pd.DataFrame:
+def _equal(a: pd.Series, b: pd.Series, within: bool) -> pd.DataFrame:
     """Each sample of `b` beside the first of `a` that has its key."""
     a = a.drop_duplicates()
     b = b[b.isin(a)]
-    pairs = pd.DataFrame({"a": a.index[pd.Index(a).get_indexer(b)], "b": b.index, evidence: True})
+    pairs = pd.DataFrame({"a": a.index[pd.Index(a).get_indexer(b)], "b": b.index})
     return pairs[pairs["a"] != pairs["b"]] if within else pairs
 
 
@@ -92,7 +100,16 @@ def _identical(first: Cohort, second: Cohort, within: bool) -> pd.DataFrame:
     )
     # Where a few coarse columns make many patients alike, being alike proves nothing.
     coarse = a.duplicated().mean() > BY_CHANCE and (len(shared) < 10 or not first.expression.size)
-    return _equal(a, b[:0] if coarse or shared.empty else b, "identical", within)
+    return _equal(a, b[:0] if coarse or shared.empty else b, within)
+
+
+def _same_but_for_rounding(a: pd.DataFrame, b: pd.DataFrame, pairs: pd.DataFrame) -> np.ndarray:
+    genes = a.columns.intersection(b.columns)
+    genes = genes[:: len(genes) // 200 + 1]
+    if len(genes) < 10:
+        return np.zeros(len(pairs), bool)
+    gaps = (a[genes].loc[pairs["a"]] - b[genes].loc[pairs["b"]].to_numpy()).abs().max(axis=1)
+    return gaps.to_numpy() < ROUNDING * a[genes].std().median()
 
 
 def _compare_clinical(
@@ -102,25 +119,25 @@ def _compare_clinical(
     chance, (known, differing) = np.ones(len(pairs)), np.zeros((2, len(pairs)))
     contradict = np.zeros(len(pairs), bool)
     columns = {spelling(name): column for name, column in b.items()}
-    for name, column in a.items():
+    for name, ours in a.items():
         field = spelling(name)
         if field not in columns or field in ID_COLUMNS:
             continue
-        ours, theirs = column.loc[pairs["a"]], columns[field].loc[pairs["b"]]
-        both = ours.notna().to_numpy() & theirs.notna().to_numpy()
-        others = columns[field].dropna()
-        if field.startswith("age") and column.dtype.kind in "iuf" and others.dtype.kind in "iuf":
-            age, ages = ours.to_numpy(float), np.sort(others.to_numpy(float))
-            gap = np.abs(age - theirs.to_numpy(float)) + 1e-9
-            same = gap <= AGE_SLACK + 1e-6
-            as_alike = ages.searchsorted(age + gap) - ages.searchsorted(age - gap)
+        theirs, is_age = columns[field], field in ("age", "ageyears", "ageatdiagnosis")
+        both = ours.loc[pairs["a"]].notna().to_numpy() & theirs.loc[pairs["b"]].notna().to_numpy()
+        if {ours.dtype.kind, theirs.dtype.kind} <= set("iuf"):
+            value, others = ours.loc[pairs["a"]].to_numpy(float), np.sort(theirs.dropna())
+            gap = np.abs(value - theirs.loc[pairs["b"]].to_numpy(float)) + 1e-9
+            same = gap <= (AGE_SLACK if is_age else ROUNDING * theirs.std()) + 1e-6
+            as_alike = others.searchsorted(value + gap) - others.searchsorted(value - gap)
         else:
-            ours, theirs, others = (one.astype(object).map(plain) for one in (ours, theirs, others))
-            same = ours.to_numpy() == theirs.to_numpy()
-            as_alike = ours.map(others.value_counts()).to_numpy(float)
-        chance *= np.where(both & same, as_alike / max(len(others), 1), 1)
-        known, differing = known + both, differing + (both & ~same)
-        contradict |= both & ~same & (field in ("sex", "gender") or field.startswith("age"))
+            ours, theirs = (x.astype(object).map(comparable, "ignore") for x in (ours, theirs))
+            same = ours.loc[pairs["a"]].to_numpy() == theirs.loc[pairs["b"]].to_numpy()
+            as_alike = ours.loc[pairs["a"]].map(theirs.value_counts()).to_numpy(float)
+        contradict |= both & ~same & (is_age or field in ("sex", "gender"))
+        # A field on which no pair agrees, such as a batch, describes the file and not the patient.
+        if same.any() or ours.isin(theirs.dropna()).any():
+            chance *= np.where(both & same, as_alike / max(theirs.count(), 1), 1)
+            known, differing = known + both, differing + (both & ~same)
     # Studies do correct a field now and then.
-    contradict |= differing > known / 4
-    return (chance < BY_CHANCE) & ~contradict, contradict
+    return (chance < BY_CHANCE) & (differing <= known / 4) & ~contradict, contradict

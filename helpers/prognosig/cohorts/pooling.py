@@ -47,6 +47,7 @@ def stack(cohorts: Sequence[Cohort], name: str) -> Cohort:
         pd.concat([cohort.clinical.assign(cohort=cohort.name) for cohort in cohorts]),
         scale=" and ".join(dict.fromkeys(cohort.scale for cohort in cohorts)),
         caveats=tuple(dict.fromkeys(caveat for cohort in cohorts for caveat in cohort.caveats)),
+        time_unit=cohorts[0].time_unit * (len({one.time_unit for one in cohorts}) == 1),
         gene_caveat=next((cohort.gene_caveat for cohort in cohorts if cohort.gene_caveat), ""),
     )
     named = [cohort._outcome for cohort in cohorts if cohort._outcome is not None]

@@ -20,8 +20,21 @@ Translator = Callable[[pd.Series], pd.Series]
 
 
 def plain(label: object) -> str:
-    """Without case, stray spaces, a float's ".0", or the words in cBioPortal's "1:Recurred"."""
-    return re.sub(r"^([01]):.*|\.0$", r"\1", str(label).strip().casefold())
+    """Without case, stray spaces or a float's ".0". Of cBioPortal's "1:Dead", the known half."""
+    text = str(label).strip().casefold().replace("_", " ").removesuffix(".0")
+    code, _, word = text.partition(":")
+    return text if code not in ("0", "1") else word.strip() if word.strip() in EVENTS else code
+
+
+def meaning(label: object) -> str:
+    """The same text for labels that mean the same, such as Dead and 1:DECEASED."""
+    return str(OUTCOME_WORDS.get(plain(label), plain(label)))
+
+
+def comparable(label: object) -> object:
+    """Equal for any two codings of one fact, such as 1 and pCR, or P and positive."""
+    text = plain(label)
+    return {"f": "female", "m": "male"}.get(text, EVENTS.get(text, RECEPTORS.get(text, text)))
 
 
 def _translate(column: pd.Series, meanings: Mapping[str, object]) -> pd.Series:
@@ -51,22 +64,31 @@ def _spellings(meanings: Mapping[object, str]) -> Translator:
     return partial(_translate, meanings=_lookup(meanings))
 
 
+POSITIVE = f"positive pos p + er+ erpos prpos herpos {YES}"
+NEGATIVE = f"negative neg - er- erneg prneg herneg {NO}"
+RECEPTORS = _lookup({1.0: POSITIVE, 0.0: NEGATIVE})
 receptor_status = _spellings(
+    {"positive": POSITIVE, "negative": NEGATIVE, "indeterminate": "indeterminate i"}
+)
+# The one vocabulary of outcomes. The spellings on one line mean the same.
+OUTCOME_WORDS = _lookup(
     {
-        "positive": f"positive pos p + er+ erpos prpos herpos {YES}",
-        "negative": f"negative neg - er- erneg prneg herneg {NO}",
-        "indeterminate": "indeterminate i",
+        "1": f"{YES} event",
+        "0": f"{NO} no_event non-event censored",
+        "response": "pcr cr responder responders response responded complete_response",
+        "no response": "rd pd ncr non-pcr npcr no_pcr non-responder non-responders nonresponder "
+        "non_responder no_response non-response residual_disease progressive_disease",
+        "relapse": "relapsed relapse recurred recurrent recurrence recurred/progressed",
+        "no relapse": "not_relapsed no_relapse not_recurred non-recurrent non-recurrence "
+        "no_recurrence diseasefree disease_free disease-free",
+        "death": "dead deceased died death",
+        "alive": "alive living",
+        "case": "case",
+        "control": "control",
     }
 )
-# The one vocabulary of outcomes: a response, a relapse and a death are all the event.
-EVENTS = _lookup(
-    {
-        1.0: f"{YES} pcr responder relapsed relapse recurred recurrent recurrence dead deceased "
-        "died event case",
-        0.0: f"{NO} rd ncr non-pcr npcr non-responder not_relapsed no_relapse not_recurred "
-        "non-recurrent non-recurrence no_recurrence alive living censored control",
-    }
-)
+EVENT_WORDS = ("1", "response", "relapse", "death", "case")
+EVENTS = {word: float(meaning in EVENT_WORDS) for word, meaning in OUTCOME_WORDS.items()}
 happened = partial(_translate, meanings=EVENTS)
 sex = _spellings({"female": "female f", "male": "male m"})
 grade = _spellings({1.0: "1 i", 2.0: "2 ii", 3.0: "3 iii", np.nan: "4=indeterminate"})

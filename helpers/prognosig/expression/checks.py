@@ -33,6 +33,14 @@ def as_matrix(expression: pd.DataFrame | ArrayLike) -> pd.DataFrame:
     return pd.DataFrame(values, frame.index, frame.columns, copy=False)
 
 
+def require_named(table: object) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(
+            f"This needs a data frame of samples x genes, not a {type(table).__name__}: genes go "
+            "by name. Use pd.DataFrame(values, samples, genes)."
+        )
+
+
 def complete_matrix(expression: pd.DataFrame | ArrayLike) -> pd.DataFrame:
     """As `as_matrix`, for methods that cannot work around gaps."""
     frame = as_matrix(expression)

@@ -17,10 +17,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from prognosig.cohorts.alignment import aligned, finite
+from prognosig.cohorts.alignment import finite
 from prognosig.cohorts.outcome import Outcome
 from prognosig.errors import InputError, examples, require_known
-from prognosig.models.classifier import two_classes
+from prognosig.models.classifier import events_as_trained, two_classes
 from prognosig.models.cross_validation import seeded
 from prognosig.models.forest import BalancedForest
 from prognosig.models.imputation import CovariateFiller, impute_using_label
@@ -248,6 +248,7 @@ class ResponseApplicability(_Applicability):
         require_known(self.labels, ("out_of_bag", "in_sample"), "kind of labels")
         self._start(X, [y.event if isinstance(y, Outcome) else y], self.outcome_covariates or ())
         self.classes_, responded = two_classes(y, X, self.positive)
+        self.event_ = y.label if isinstance(y, Outcome) else self.positive or self.classes_[1]
         others = self.covariates_ if self.outcome_covariates is None else self.outcome_covariates
         self.outcome_features_ = [self.biomarker, *others]
         self.outcome_task_ = Task(
@@ -269,13 +270,7 @@ class ResponseApplicability(_Applicability):
     def assess(self, X: pd.DataFrame, y: Any) -> pd.DataFrame:
         """`predict`, plus the `outcome` and whether the call was `right`, out of a `total` of 1."""
         result = self.predict(X)
-        if not isinstance(y, Outcome):
-            labels = aligned(y, X.index)
-            if not labels.isin(self.classes_.tolist()).all():
-                known = examples(self.classes_)
-                raise InputError(f"Outcomes must be {known}, as in training, with no gaps.")
-            y = labels == self.classes_[1]
-        outcome = Outcome.of(y, like=X).event
+        outcome = events_as_trained(y, X, self.classes_, getattr(self, "event_", None))
         return result.assign(outcome=outcome, right=(result["p_score"] > 0.5) == outcome, total=1)
 
     def _p_score(self, X: pd.DataFrame) -> np.ndarray:

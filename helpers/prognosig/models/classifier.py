@@ -13,10 +13,12 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from prognosig.cohorts.alignment import aligned, patients_of
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.outcome import Outcome
-from prognosig.cohorts.vocabulary import EVENTS, plain
+from prognosig.cohorts.vocabulary import EVENTS, meaning, plain
 from prognosig.errors import InputError, examples
 from prognosig.signatures.matching import Coverage
 from prognosig.signatures.signature import Score, Signature
+
+UNFITTED = "Fit this %(name)s first. To keep it fitted when it is cloned, pass as_signature(model)."
 
 
 def two_classes(
@@ -33,22 +35,41 @@ def two_classes(
         y, positive = Outcome.of(y, positive=positive).event.astype(int), None
     y = y.squeeze(axis=1) if isinstance(y, pd.DataFrame) else y
     y = y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
-    labels = aligned(y, patients_of(X if hasattr(X, "shape") else np.asarray(X)))
+    labels = aligned(y, patients_of(_rows(X)))
     if gaps := labels.isna().sum():
         raise InputError(f"{gaps} outcome(s) are missing (NaN). Drop those patients.")
     values = np.asarray(y) if isinstance(y, np.ndarray) else np.asarray(labels.infer_objects())
     check_classification_targets(values)
-    levels = {plain(label): label for label in np.unique(values)}
-    if len(levels) != 2:
+    levels = {meaning(label): label for label in np.unique(values)}
+    if len(levels) < 2 or (len(levels) > 2 and positive is None):
         raise InputError(
             f"Only binary classification is supported, but the outcome has {len(levels)} "
             f"class{'es' * (len(levels) > 1)}: {examples(levels.values())}."
+            + " Name the event with `positive`."
+            * (len(levels) > 2)
         )
-    unknown = {EVENTS.get(level) for level in levels} != {0, 1}
+    unknown = {EVENTS.get(plain(label)) for label in levels.values()} != {0, 1}
     if positive is None and unknown and (symmetric or values.dtype.kind in "iuf"):
         positive = list(levels.values())[1]
     is_event = Outcome.of(labels, positive=positive).event.to_numpy()
-    return values[[is_event.argmin(), is_event.argmax()]], is_event
+    if is_event.all():
+        raise InputError("Every patient had the event. Name fewer labels with `positive`.")
+    if len(levels) > 2:  # no one label stands for a class, so predictions are flags
+        return np.array([False, True]), is_event
+    return labels.iloc[[is_event.argmin(), is_event.argmax()]].to_numpy(values.dtype), is_event
+
+
+def events_as_trained(y: Any, X: Any, classes: np.ndarray, event: object = None) -> pd.Series:
+    """Which rows of `X` had a fitted model's event. They may all be of one class."""
+    if not isinstance(y, Outcome):
+        y = aligned(y if isinstance(y, pd.Series) else np.ravel(y), patients_of(_rows(X)))
+        if y.isin(classes.tolist()).all():
+            return y == classes[1]
+    return Outcome.of(y, None, classes[1] if event is None else event, _rows(X)).event
+
+
+def _rows(X: Any) -> Any:
+    return X if hasattr(X, "shape") else np.asarray(X)
 
 
 class _EventSortsFirst(np.ndarray):
@@ -65,12 +86,19 @@ class _EventSortsFirst(np.ndarray):
 
 class TwoClassModel(ClassifierMixin, BaseEstimator):
     labels_: np.ndarray
+    positive: object
 
     @property
     def classes_(self) -> np.ndarray:
         """The two labels, with the event second."""
         in_order = self.labels_[0] < self.labels_[1]
         return self.labels_ if in_order else self.labels_.view(_EventSortsFirst)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, with the labels matched to the rows and read as they are in `fit`."""
+        truth = events_as_trained(y, X, self.labels_, self.positive)
+        called = self.predict(X) == self.labels_[1]
+        return float(np.average(called == truth, weights=sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -131,7 +159,8 @@ class ModelSignature(Signature):
         values = self.model.decision_function(
             expression, reference, allow_partial=self.allow_partial
         )
-        return Score(self.title, pd.Series(values, expression.index), self.coverage(reference))
+        shared = expression[:0].filter(reference.columns)
+        return Score(self.title, pd.Series(values, expression.index), self.coverage(shared))
 
     def on_other_genes(
         self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None

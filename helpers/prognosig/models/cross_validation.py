@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from prognosig.errors import InputError
-from prognosig.models.classifier import TwoClassModel, two_classes
+from prognosig.models.classifier import ExpressionModel, TwoClassModel, two_classes
 from prognosig.parallel import in_jobs
 from prognosig.stats.roc import auc_value
 
@@ -29,10 +29,12 @@ def stratified_folds(
 
 
 def seeded(model: Any, random_state: int | None) -> Any:
-    """A fresh copy of `model`, with every `random_state` that was left unset filled in."""
-    settings = model.get_params()
+    """A fresh copy to be fitted on 1s and 0s, with every unset `random_state` filled in."""
+    model, settings = clone(model), model.get_params()
+    for part in _ours(model):
+        part.set_params(positive=None)
     unset = [name for name in settings if name.endswith("random_state") and settings[name] is None]
-    return clone(model).set_params(**dict.fromkeys(unset, random_state))
+    return model.set_params(**dict.fromkeys(unset, random_state))
 
 
 def _ours(model: Any) -> list[Any]:
@@ -42,7 +44,8 @@ def _ours(model: Any) -> list[Any]:
 
 def _events(model: Any, X: Any, y: Any) -> np.ndarray:
     stated = next((one.positive for one in _ours(model)), None)
-    return two_classes(y, X, stated, symmetric=True)[1]
+    symmetric = not any(isinstance(one, ExpressionModel) for one in _ours(model))
+    return two_classes(y, X, stated, symmetric)[1]
 
 
 def case_scores(model: Any, X: pd.DataFrame | np.ndarray) -> np.ndarray:
@@ -96,8 +99,6 @@ def out_of_fold_scores(
     is_case = _events(model, X, y)
     fold_numbers = stratified_folds(is_case, folds, repeats, random_state)
     model = seeded(model, random_state)
-    for part in _ours(model):
-        part.set_params(positive=None)  # it now gets 1 and 0
     if hasattr(model, "predict_folds"):
         return model.predict_folds(X, is_case, fold_numbers, n_jobs)
     table = X if isinstance(X, pd.DataFrame) else np.asarray(X)

@@ -4,6 +4,7 @@ Files that users saved must open in every later release. The names on the left o
 format. Those on the right are today's attributes, and can change freely.
 """
 
+from math import log
 from typing import Any, NamedTuple
 
 from prognosig.models.applicability import ResponseApplicability, SurvivalApplicability
@@ -15,7 +16,7 @@ from prognosig.models.portable import Filled, Linear, MeanOfTrees
 from prognosig.models.response_signature import ResponseSignature
 from prognosig.models.trees import Nodes
 from prognosig.signatures.base import BaseReference
-from prognosig.stats.estimate import Estimate
+from prognosig.stats.estimate import Z_95, Estimate
 
 FORMAT = 2
 
@@ -54,7 +55,7 @@ KINDS = {
     "response_applicability": Kind(
         ResponseApplicability,
         f"""{_APPLICABILITY} classes=classes_ outcome_features=outcome_features_
-        outcome_model=outcome_model_""",
+        outcome_model=outcome_model_ event?=event_""",
     ),
     "survival_applicability": Kind(
         SurvivalApplicability,
@@ -93,6 +94,8 @@ def from_format_1(node: Any) -> Any:
     renamed = {"n_features_in_": "n_inputs", "feature_names_in_": "inputs"}
     fields = {renamed.get(name, name[:-1]): parts[name] for name in parts if name.endswith("_")}
     arguments = {name: part for name, part in parts.items() if not name.endswith("_")}
+    if ratio := fields.get("hazard_ratio", {}).get("estimate"):
+        ratio.update(scale="log", error=log(ratio["high"] / ratio["low"]) / (2 * Z_95))
     if kind == "frozen_scores":
         # One table served every signature, and E2F4 had its own part beside it.
         names, shared = arguments["signatures"]["list"], [["reference", fields["reference"]]]

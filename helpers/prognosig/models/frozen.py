@@ -47,7 +47,7 @@ class FrozenScores(TransformerMixin, BaseEstimator):
         self.allow_partial = allow_partial
         self.options = options
 
-    def fit(self, reference: pd.DataFrame, clinical: Any = None) -> Self:
+    def fit(self, reference: pd.DataFrame, clinical: Any = None, y: object = None) -> Self:
         """In a pipeline the outcome arrives as `clinical`. Only an ER column is read from that."""
         chosen = choose(self.signatures, self.allow_partial, self.options)
         self.states_ = {
@@ -64,7 +64,9 @@ class FrozenScores(TransformerMixin, BaseEstimator):
         fitted = {name: one.using(state=self.states_[name]) for name, one in chosen.items()}
         return score(expression, fitted, _table(clinical), skip_unscorable=skip_unscorable)
 
-    def fit_transform(self, reference: pd.DataFrame, clinical: Any = None) -> pd.DataFrame:
+    def fit_transform(
+        self, reference: pd.DataFrame, clinical: Any = None, y: object = None
+    ) -> pd.DataFrame:
         """A reference's own samples are never refused as unlike it."""
         settings = self.fit(reference, clinical).get_params(deep=False)
         return score(reference, clinical=_table(clinical), **settings)

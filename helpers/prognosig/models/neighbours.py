@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import InputError
@@ -19,7 +20,7 @@ from prognosig.expression.checks import (
 )
 from prognosig.expression.normalise import matched_to
 from prognosig.expression.scale import MOST_GAPS, complete_from
-from prognosig.models.classifier import ExpressionModel, ModelSignature, two_classes
+from prognosig.models.classifier import UNFITTED, ExpressionModel, ModelSignature, two_classes
 from prognosig.models.t_selection import ClassSums
 
 NO_DECISION = 0.5
@@ -115,6 +116,7 @@ class CorrelationKNN(ExpressionModel):
         return self.vote(self.recurred_, nearest)
 
     def as_signature(self) -> ModelSignature:
+        check_is_fitted(self, msg=UNFITTED)
         return ModelSignature(title="Neighbours", model=self, rebuild=self._on, trains_itself=True)
 
     def _on(

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import InputError
@@ -18,7 +19,7 @@ from prognosig.expression.checks import (
     select_genes,
 )
 from prognosig.expression.scale import complete_from
-from prognosig.models.classifier import ExpressionModel, ModelSignature, two_classes
+from prognosig.models.classifier import UNFITTED, ExpressionModel, ModelSignature, two_classes
 from prognosig.models.gene_logistic import gene_logistic
 from prognosig.signatures.base import BaseReference, base_scores, column_medians
 
@@ -142,6 +143,7 @@ class ResponseSignature(ExpressionModel):
         return (scores["up"] - scores["down"]).to_numpy()
 
     def as_signature(self) -> ModelSignature:
+        check_is_fitted(self, msg=UNFITTED)
         return ModelSignature(title="Response signature", model=self, rebuild=self._on)
 
     def _on(

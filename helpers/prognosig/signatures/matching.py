@@ -9,6 +9,7 @@ import pandas as pd
 from prognosig.errors import CoverageError, examples, option
 from prognosig.expression.checks import as_matrix, require_log_scale
 from prognosig.expression.genes import GeneResolver, choose_probes, collapse
+from prognosig.io.columns import column_of
 
 GeneWeights: TypeAlias = pd.Series | Mapping[str, float] | Iterable[str]
 
@@ -72,7 +73,9 @@ def gene_table(genes: GeneWeights, resolver: GeneResolver | None = None) -> pd.D
 
     With a resolver, the table also carries each gene's other identifiers.
     """
-    if isinstance(genes, pd.Series | Mapping):
+    if isinstance(genes, pd.DataFrame):
+        genes = column_of(genes, "weight").set_axis(column_of(genes, "gene", "symbol"))
+    if isinstance(genes, Mapping) or (isinstance(genes, pd.Series) and genes.dtype.kind in "iuf"):
         weights = pd.Series(genes, dtype=float).dropna()
     else:
         weights = pd.Series(1.0, list(genes))

@@ -44,7 +44,7 @@ class Module(Formula):
 
 def module(genes: GeneWeights | pd.DataFrame, weighted: bool = False, **options: Any) -> Module:
     """Only signs count, unless `weighted`. A repeated gene keeps its largest weight."""
-    table = genes if isinstance(genes, pd.DataFrame) else gene_table(genes)
+    table = genes if isinstance(genes, pd.DataFrame) and "symbol" in genes else gene_table(genes)
     if weighted and not np.isfinite(table["weight"]).all():
         raise InputError("A weighted module needs finite weights. Use weighted=False for signs.")
     table = table.query("weight != 0")

@@ -9,6 +9,7 @@ import pandas as pd
 from prognosig.errors import InputError, require_known
 from prognosig.signatures import breast
 from prognosig.signatures.e2f4 import E2F4
+from prognosig.signatures.matching import gene_table
 from prognosig.signatures.microenvironment import Microenvironment
 from prognosig.signatures.modules import module
 from prognosig.signatures.signature import Signature
@@ -58,7 +59,7 @@ def as_signature(what: Any, **options: Any) -> Signature:
     'Module (2 of 3 genes)'
     """
     if isinstance(what, str):
-        require_known(what, SIGNATURES, "signature")
+        require_known(what, SIGNATURES, "signature", " Or name genes: {'mine': genes}.")
         what = SIGNATURES[what]
     elif hasattr(what, "as_signature"):
         what = what.as_signature()
@@ -68,8 +69,9 @@ def as_signature(what: Any, **options: Any) -> Signature:
                 f"A {type(what).__name__} is no signature. Give a name, genes, weights by gene, or "
                 "a fitted ResponseSignature or CorrelationKNN."
             )
-        has_weights = isinstance(what, Mapping | pd.Series)
-        what = module(what, weighted=True, directed=has_weights)
+        table = gene_table(what)
+        has_weights = isinstance(what, Mapping) or (table["weight"] != 1).any()
+        what = module(table, weighted=True, directed=bool(has_weights))
     return what.using(**options) if options else what
 
 

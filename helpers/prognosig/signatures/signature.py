@@ -10,7 +10,12 @@ import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import UnscoredWarning, examples, require_known
-from prognosig.expression.checks import gene_profile, require_alike, require_reference_size
+from prognosig.expression.checks import (
+    gene_profile,
+    require_alike,
+    require_named,
+    require_reference_size,
+)
 from prognosig.expression.genes import GeneResolver
 from prognosig.signatures.matching import Coverage, Match, match
 
@@ -193,6 +198,7 @@ class Formula(Signature):
         if not self.state:
             found = self._checked(expression, clinical)
             return found.values, found
+        require_named(expression)
         found = self._checked(self.state["reference"], None)
         x = found.same_genes_in(expression)
         require_alike(x, gene_profile(found.values))
@@ -204,6 +210,7 @@ class Formula(Signature):
 
     def _checked(self, reference: pd.DataFrame, clinical: pd.DataFrame | None) -> Match:
         """Its genes in a cohort that can serve as the reference."""
+        require_named(reference)
         if self.relative:
             require_reference_size(reference, self.title)
         found = self._match(reference)

@@ -100,7 +100,7 @@ def discrimination(outcome: Outcome, scores: ArrayLike) -> Estimate:
     >>> print(discrimination(cohort.outcome, ki67))
     0.61 (0.52 to 0.71)
     """
-    if outcome.time is None:
+    if getattr(outcome, "time", None) is None:
         return auc(outcome, scores)
     return overall_concordance(patient_concordance(outcome, scores))
 

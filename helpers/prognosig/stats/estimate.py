@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 from scipy.stats import binomtest
 
+from prognosig.cohorts.outcome import Outcome
 from prognosig.errors import InputError
 
 Z_95 = 1.959963984540054
@@ -195,7 +196,7 @@ def proportion(successes: ArrayLike) -> Estimate:
     Returns
     -------
     Estimate
-        With the binomial standard error.
+        Its error is that interval's, which unlike the binomial one is never zero.
 
     Examples
     --------
@@ -203,12 +204,12 @@ def proportion(successes: ArrayLike) -> Estimate:
     >>> print(proportion([True] * 3 + [False] * 17))
     0.15 (0.05 to 0.36)
     """
-    flags = np.asarray(successes, dtype=bool)
+    flags = Outcome.of(successes).event.to_numpy()
     if not len(flags):
         return Estimate.impossible("no patients")
     share = float(flags.mean())
     low, high = map(float, binomtest(flags.sum(), len(flags)).proportion_ci(method="wilson"))
-    return Estimate(share, low, high, error=(share * (1 - share) / len(flags)) ** 0.5)
+    return Estimate(share, low, high, error=(high - low) / (2 * Z_95))
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
@@ -261,6 +262,8 @@ def ratio_of(top: Estimate, bottom: Estimate) -> Estimate:
 
 def _require_scale(scale: str, *estimates: Estimate) -> None:
     for one in estimates:
+        if not isinstance(one, Estimate):
+            raise InputError(f"This needs an Estimate: a {type(one).__name__} has no error.")
         if one.scale != scale and not np.isnan(one.value):
             raise InputError(f"This needs errors on the {scale} scale, not the {one.scale} scale.")
 

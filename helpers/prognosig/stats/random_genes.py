@@ -67,8 +67,12 @@ def random_gene_scores(
     size, rng = len(chosen.coverage(cohort.expression).found), np.random.default_rng(random_state)
     if not size:
         raise InputError(f"{cohort.name} has none of the genes of {chosen.title}.")
+    if n_nulls < 1:
+        raise InputError(f"n_nulls must be at least 1, not {n_nulls}.")
     lists = [genes[rng.choice(len(genes), size, replace=False)] for _ in range(n_nulls)]
     scores = chosen.on_other_genes(lists, cohort, training)
+    if not pd.api.types.is_numeric_dtype(scores.iloc[:, 0]):
+        raise InputError(f"{chosen.title} gives classes, not a score that could be ranked.")
     if chosen.trains_itself:
         return scores
     if training is None:
