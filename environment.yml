@@ -5,6 +5,7 @@ dependencies:
   - python>=3.11
   - make
   - pip
+  - charset-normalizer>=3.3
   - geoparse>=2.0.4
   - ipykernel>=6.29
   - jinja2>=3.1
@@ -32,6 +33,7 @@ dependencies:
   - tqdm>=4.66
   - urllib3>=2.6.3
   - xlrd>=2.0
+  - anndata>=0.11
   - distributed>=2024.8
   - hatchling>=1.27
   - mypy>=1.14

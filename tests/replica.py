@@ -19,7 +19,7 @@ from prognosig import load_cohort
 from prognosig.catalogue.breast_response import HESS_WORKBOOK, hess_samples
 from prognosig.catalogue.datasets import ENTRIES
 from prognosig.catalogue.geo_series import geo_fields
-from prognosig.cohorts.user_genes import TABLES
+from prognosig.expression.identifiers import TABLES
 from prognosig.expression.annotation import hgnc_genes, u133_plus_2_probes, u133a_probes
 from prognosig.io.formats import packaged_table, text_table
 from prognosig.io.registry import fetch
@@ -238,6 +238,7 @@ def build(site, cache, sizes=SMALL):
     def add_series(accession, platform, samples, rows, patients, risk):
         values = simulate(probes[platform], patients, samples, risk, accession)
         values = (2**values).round(2) if accession == "GSE31210" else values
+        values = (values * np.log10(2)).round(5) if accession == "GSE20271" else values
         write(
             series_folder(site, accession) / f"matrix/{accession}_series_matrix.txt.gz",
             series_matrix(values, rows, platform),
@@ -251,7 +252,7 @@ def build(site, cache, sizes=SMALL):
     }
     for accession, source in breast.items():
         part = {"GSE25055": slice(310), "GSE25065": slice(310, None)}.get(accession, slice(None))
-        clinical = ENTRIES[accession].fields.translate(geo_fields(f"{source}_samples")[part])
+        clinical = ENTRIES[accession].fields.translate(geo_fields(f"{source}_samples")[part])[0]
         # The Hatzis table's raw columns were garbled by whoever merged its two series.
         named = geo_fields(f"{source}_samples")[part].drop(columns=["title", "source_name_ch1"])
         rows = (

@@ -59,7 +59,7 @@ def test_it_knows_its_event_its_unit_and_whom_it_left_out():
     outcome = Outcome.read(table, "status", "os_months", unit="months")
     assert (outcome.label, outcome.unit) == ("Deceased", "months")
     assert outcome.time.to_dict() == {"a": 3, "b": 9.5}
-    assert outcome.left_out.to_dict() == {"c": "no status", "d": "no os_months"}
+    assert outcome.left_out.to_dict() == {"c": "no status", "d": "no OS months, without it"}
     assert "1 of 2 had the event, 'Deceased'; time in months; 1 left out" in repr(outcome)
 
 

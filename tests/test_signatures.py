@@ -199,7 +199,7 @@ def test_unlogged_values_are_refused(expression):
 def test_one_patient_needs_a_reference_and_then_scores_as_in_any_batch(expression):
     options = {"e2f4": {"targets": expression.columns[:30]}}
     names = [*PACKAGED, "e2f4"]
-    with pytest.raises(InputError, match="reference="):
+    with pytest.raises(InputError, match="Pass `reference`"):
         score(expression.head(1), "oncotype_dx")
     alone = score(expression.head(1), names, reference=expression, options=options)
     assert_allclose(alone, score(expression, names, options=options).head(1), atol=1e-10)

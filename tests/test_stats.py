@@ -66,7 +66,7 @@ def test_a_stratum_too_small_for_an_auc_says_so():
 def test_survival_statistics_match_r(from_r):
     data, r = from_r("survival_input"), from_r("survival").iloc[0]
     outcome = data["time"], data["event"]
-    result = compare_groups(Outcome.survival(*outcome), data["high"])
+    result = compare_groups(Outcome.survival(*outcome), data["high"], 5)
     cox, low, gap = result.hazard_ratio, result.low_survival, result.survival_difference
     close(
         [result.log_rank_p, cox.value, cox.low, cox.high],
@@ -137,7 +137,7 @@ def test_events_coded_1_and_2_are_refused():
     ],
 )
 def test_a_group_with_no_events_gives_a_statement_and_no_ratio(high, event, reason):
-    result = compare_groups(Outcome.survival([6, 7, 8, 1, 2, 5.5], event), high)
+    result = compare_groups(Outcome.survival([6, 7, 8, 1, 2, 5.5], event), high, 5)
     assert all(np.isnan(ratio.value) for ratio in result.hazard_ratios.values())
     assert reason in hazard_ratio_table({"all": result}).loc["all", "Cox"]
 
@@ -205,7 +205,7 @@ def test_a_null_range_is_not_an_estimate():
 
 def test_identical_groups_have_a_hazard_ratio_of_one():
     twins = Outcome.survival([1, 2, 3, 4, 5, 6] * 2, [1, 1, 0, 1, 1, 0] * 2)
-    result = compare_groups(twins, np.arange(12) < 6)
+    result = compare_groups(twins, np.arange(12) < 6, 5)
     assert result.log_rank_p == pytest.approx(1)
     assert all(one.low < 1 < one.high < 10 for one in result.hazard_ratios.values())
 

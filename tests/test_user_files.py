@@ -58,6 +58,10 @@ TEXT_FORMS = {
     "trailing separators": lambda t: t.to_csv().replace("\n", ",,\n"),
     "R's short header": lambda t: t.to_csv(sep="\t", index_label=False),
     "empty corner": lambda t: t.rename_axis(None).to_csv(),
+    "Excel's Unicode text": lambda t: t.to_csv(sep="\t", lineterminator="\r\n").encode("utf-16"),
+    "UTF-16 with no mark": lambda t: t.to_csv().encode("utf-16-le"),
+    "Excel's Windows CSV": lambda t: ("Größe, 5 µg\n\n" + t.to_csv()).encode("cp1252"),
+    "zip": lambda t: binary_file(t.to_csv, compression="zip"),
     "gzip": lambda t: gzip.compress(t.to_csv().encode()),
     "xlsx": lambda t: binary_file(t.to_excel),
     "xlsx with a title": lambda t: binary_file(t.to_excel, startrow=2, startcol=1),
@@ -97,9 +101,6 @@ def test_gct_and_series_matrix(tmp_path, genes):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda text: text.encode("utf-16"), "UTF-16"),
-        (lambda text: text.encode("utf-16-le"), "UTF-16"),
-        (lambda text: text.replace("S05", "Sé").encode("cp1252"), "code page"),
         (
             lambda text: text.replace("9.3697", "high"),
             "line 2, column '007': 'high' is not a number",

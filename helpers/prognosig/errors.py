@@ -7,7 +7,8 @@ from difflib import get_close_matches
 
 # Exit statuses: something failed; or all ran, but without a cohort or a signature.
 FAILED, INCOMPLETE = 1, 3
-ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
+# How options start where the user is typing: "--" on the command line, and nothing in Python.
+OPTION_PREFIX = ContextVar("option_prefix", default="")
 
 
 class PrognosigError(Exception):
@@ -32,6 +33,10 @@ class InputError(PrognosigError, ValueError):
 
 class MissingColumn(InputError):
     """A table has no column of the name that was asked for."""
+
+
+class NoExpression(InputError):
+    """A table holds clinical columns only."""
 
 
 class CoverageError(InputError):
@@ -78,9 +83,22 @@ def require_known(name: object, known: Iterable[str], kind: str, remedy: str = "
 
 def option(name: str, value: object = None) -> str:
     """An argument as its reader must type it: `scale='tpm'` in Python, `--scale tpm` in a shell."""
-    if not ON_COMMAND_LINE.get():
-        return f"{name}={'' if value is None else repr(value)}"
-    return f"--{name.replace('_', '-')}" + ("" if value in (None, True) else f" {value}")
+    prefix, typed = OPTION_PREFIX.get(), ",".join(value) if isinstance(value, list) else value
+    if not prefix:
+        return f"`{name}`" if value is None else f"{name}={value!r}"
+    if prefix.startswith("-p "):  # a notebook's mapping of settings
+        return f'{prefix} "{{{name}: {"..." if value is None else repr(typed)}}}"'
+    flag = prefix + name.replace("_", "-")
+    return flag if value is None or value is True else f"{flag} {typed}"
+
+
+@contextmanager
+def options_start_with(prefix: str) -> Iterator[None]:
+    before = OPTION_PREFIX.set(prefix)
+    try:
+        yield
+    finally:
+        OPTION_PREFIX.reset(before)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import lazy_loader
 
 _HOMES = {
+    "reading": ["account"],
     "applicability": ["accuracy_by_class", "calibration_gain", "compare_variants", "fit_variant"],
     "panel": ["against_panel", "score_panel"],
     "recurrence": [

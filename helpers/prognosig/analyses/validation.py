@@ -9,8 +9,8 @@ import pandas as pd
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.overlap import shared_patients
 from prognosig.errors import InputError, examples
+from prognosig.expression.gaps import MOST_GAPS, fill_gaps
 from prognosig.expression.genes import hgnc_resolver
-from prognosig.expression.scale import MOST_GAPS, fill_gaps
 from prognosig.models.imputation import CovariateFiller
 from prognosig.models.tasks import logistic_task
 from prognosig.stats.survival import fit_cox

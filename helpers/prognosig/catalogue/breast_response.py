@@ -111,7 +111,11 @@ ENTRIES = [
         ),
         None,
         Copy(
-            None, 178, (178, 26), "711fe86a702893a68290b3b6d46f31baa2257d07a3bf69197f079ef662becca3"
+            None,
+            178,
+            (178, 26),
+            "711fe86a702893a68290b3b6d46f31baa2257d07a3bf69197f079ef662becca3",
+            deposited_as="log10",
         ),
         Copy(lambda: without_expression(geo_fields("gse20271_samples"))),
     ),

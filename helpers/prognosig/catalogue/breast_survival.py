@@ -121,7 +121,8 @@ ENTRIES = [
                 "age": "age|age at diagnosis|age (years)",
                 "size": millimetres("size|tumour size|tumor size|size (mm)|size (cm)"),
                 "grade": "grade|tumour grade|tumor grade|histological grade",
-            }
+            },
+            needs_years=False,  # only concordance is computed in it
         ),
         original=Copy(_ur_rehman, 1570),
         endpoint="relapse",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -9,12 +10,13 @@ import pandas as pd
 from prognosig.catalogue.fields import Fields
 from prognosig.catalogue.geo_series import from_matrix
 from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.samples import rows_for
 from prognosig.errors import InputError, MissingColumn, SourceUnavailable
-from prognosig.expression.scale import fill_gaps
+from prognosig.expression.gaps import fill_gaps
 from prognosig.io import geo
 from prognosig.io.columns import column_of
 from prognosig.io.download import sha256_of
-from prognosig.io.tables import index_by_sample, read_table
+from prognosig.io.tables import read_table
 
 SUBSET = "a subset of the array"
 HOW_TO_MAP = (
@@ -41,6 +43,7 @@ class Copy:
     responses: tuple[int, int] | None = None  # known, and pCR
     sha256: str = ""  # of a version of the series matrix seen in 2026
     scale: str = "log2"
+    deposited_as: str = "auto"  # the series matrix's own scale, where its values leave a doubt
     caveats: tuple[str, ...] = ()
     gene_caveat: str = ""
 
@@ -66,19 +69,20 @@ class Entry:
 
     def _load(self, copy: Copy, settings: Settings, whole: bool) -> Cohort:
         series = geo.series_matrix(self.name, known_sha256=copy.sha256)
-        cohort = copy.read() if copy.read else from_matrix(self.name, series, self.keep_probes)
+        from_geo = partial(from_matrix, self.name, series, self.keep_probes, copy.deposited_as)
+        cohort = (copy.read or from_geo)()
         if settings.clinical:
             cohort = _with_file(cohort, Path(settings.clinical))
         _require_count("samples", len(cohort), copy.samples)
         for reason, (column, value) in self.keep.items():
             cohort = cohort.where(column_of(cohort.clinical, column) == value, reason)
-        clinical = self.fields.translate(cohort.clinical, settings.fields, settings.time_unit)
+        clinical, unit = self.fields.translate(cohort.clinical, settings.fields, settings.time_unit)
         if copy.responses:
             _require_count("known responses", clinical["response"].count(), copy.responses[0])
             _require_count("complete responses", clinical["response"].sum(), copy.responses[1])
         expression, notes = cohort.expression, list(cohort.notes)
-        if "time" in clinical and not self.fields.time_unit:
-            notes.append(f"longest follow-up read as {clinical['time'].max():.1f} years")
+        if "time" in clinical and not unit:
+            notes.append("its times are in the source's own unit, which is not stated")
         if whole and (gaps := int(expression.isna().to_numpy().sum())):
             expression = fill_gaps(expression.dropna(axis=1, how="all"))
             notes.append(f"{gaps:,} gaps filled with gene medians")
@@ -89,7 +93,7 @@ class Entry:
             clinical=clinical,
             notes=tuple(notes),
             endpoint=self.endpoint,
-            time_unit="years",
+            time_unit=unit,
             scale=copy.scale if expression.shape[1] else "no expression",
             caveats=copy.caveats,
             gene_caveat=copy.gene_caveat,
@@ -101,7 +105,7 @@ def without_expression(samples: pd.DataFrame) -> Cohort:
 
 
 def _with_file(cohort: Cohort, path: Path) -> Cohort:
-    own = index_by_sample(read_table(path), cohort.patients, str(path)).reindex(cohort.patients)
+    own = rows_for(read_table(path), cohort.patients, str(path))[0]
     samples = own.join(cohort.clinical.drop(columns=own.columns, errors="ignore"))
     return replace(cohort, clinical=samples, files={**cohort.files, str(path): sha256_of(path)})
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from prognosig.cohorts import vocabulary
+from prognosig.cohorts.times import unit_named
 from prognosig.cohorts.vocabulary import PER_YEAR, harmonise, number
 from prognosig.errors import MissingColumn, require_known
 from prognosig.io.columns import column_of
@@ -18,18 +19,20 @@ TIMES = ("time", "relapse_time", "follow_up")
 class Fields:
     """For each field of the vocabulary: a column's name, several between "|", or a function.
 
-    With no `time_unit`, it is read from the column's name, or else from the size of its values.
+    With no `time_unit`, it is read from each column's name. Without that, times are left as they
+    are, unless the study `needs_years`.
     A study with a `relapse` and no `event` gets disease-free survival: recurrence or death.
     """
 
     required: Mapping[str, Finder]
     optional: Mapping[str, Finder] = field(default_factory=dict)
     time_unit: str = ""
+    needs_years: bool = True
 
     def translate(
         self, samples: pd.DataFrame, mapping: Mapping[str, str] | None = None, time_unit: str = ""
-    ) -> pd.DataFrame:
-        """`mapping` and `time_unit` are the user's, and overrule ours."""
+    ) -> tuple[pd.DataFrame, str]:
+        """The table, and its time unit. The user's `mapping` and `time_unit` overrule ours."""
         for name in mapping or ():
             require_known(name, vocabulary.FIELDS, "clinical field")
         columns = {}
@@ -40,23 +43,24 @@ class Fields:
                 if name in self.required or name in (mapping or ()):
                     raise MissingColumn(f"Cannot find the field {name!r}. {error}") from None
         clinical = harmonise(samples, **columns)
+        result = "years"
         for name in clinical.columns.intersection(TIMES):
-            unit = time_unit or self.time_unit or _unit_of(clinical[name], str(columns[name].name))
-            require_known(unit, PER_YEAR, "time unit")
-            clinical[name] /= PER_YEAR[unit]
+            if unit := time_unit or self.time_unit or unit_named(columns[name].name):
+                require_known(unit, PER_YEAR, "time unit")
+                clinical[name] /= PER_YEAR[unit]
+            elif self.needs_years:
+                raise MissingColumn(
+                    f"Column {columns[name].name!r} does not say whether it is in days, months or "
+                    "years. State its `time_unit`."
+                )
+            else:
+                result = ""
         disease_free = "relapse" in clinical and "event" not in clinical
-        return _with_disease_free(clinical) if disease_free else clinical
+        return _with_disease_free(clinical) if disease_free else clinical, result
 
 
 def _find(samples: pd.DataFrame, names: str) -> pd.Series:
     return column_of(samples, *([names] if names in samples else names.split("|")))
-
-
-def _unit_of(times: pd.Series, name: str) -> str:
-    named = [unit for unit in PER_YEAR if unit[:-1] in name.lower()]
-    # No cancer cohort is followed for over 40 years, nor for less than 40 months at the longest.
-    by_size = "days" if times.max() > 480 else "months" if times.max() > 40 else "years"
-    return named[0] if named else by_size
 
 
 def _with_disease_free(clinical: pd.DataFrame) -> pd.DataFrame:

@@ -8,23 +8,22 @@ import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.lung import with_gene_names
-from prognosig.errors import InputError, MissingColumn, naming
+from prognosig.cohorts.samples import rows_for
+from prognosig.errors import naming
 from prognosig.expression.genes import collapse, hgnc_resolver
+from prognosig.expression.identifiers import probe_name
+from prognosig.expression.platforms import platform_and_species, probe_identifiers
 from prognosig.expression.scale import to_log2
 from prognosig.io import geo
 from prognosig.io.cache import cached
-from prognosig.io.columns import column_of
 from prognosig.io.download import sha256_of
 from prognosig.io.formats import text_table
 from prognosig.io.matrices import read_matrix
 from prognosig.io.registry import Source
 from prognosig.io.series_matrix import read_series_matrix
 from prognosig.io.soft import read_platform
-from prognosig.io.tables import index_by_sample
 
-ENTREZ = ("Gene ID", "ENTREZ_GENE_ID")
-SYMBOL = ("Gene symbol", "GENE_SYMBOL", "Symbol")
-TRANSCRIPT = ("GB_ACC", "RefSeq Transcript ID", "GenBank Accession")
+NO_GENES = "names no genes, so the columns are probes"
 
 
 def version_of(source: Source) -> tuple[Path, str]:
@@ -43,21 +42,15 @@ def version_notes(source: Source, sha256: str) -> tuple[str, ...]:
 @cached
 def genes_by_probe(path: Path, sha256: str, human: bool) -> pd.Series:
     """Probes that match several genes have none. Other species keep the platform's own symbols."""
-    table, columns = read_platform(path), {}
-    for names in (ENTREZ, SYMBOL, TRANSCRIPT) if human else (SYMBOL,):
-        try:
-            columns[names] = column_of(table, *names)
-        except MissingColumn:
-            continue
-    if not columns:
+    identifiers = probe_identifiers(read_platform(path))
+    identifiers = identifiers if human else identifiers.filter(["symbol"])
+    if identifiers.empty:
         return pd.Series(dtype=object)
-    if len(columns) > 1:
-        columns.pop(TRANSCRIPT, None)  # one transcript must not settle a probe of several genes
-    identifiers = pd.DataFrame(dict(enumerate(columns.values()))).fillna("")
-    identifiers = identifiers[
-        ~identifiers.apply(lambda column: column.str.contains("///")).any(axis=1)
-    ]
-    genes = hgnc_resolver().resolve_rows(identifiers) if human else identifiers[0].replace("", None)
+    genes = (
+        hgnc_resolver().resolve_rows(identifiers)
+        if human
+        else identifiers["symbol"].replace("", None)
+    )
     return pd.Series(genes, identifiers.index, dtype=object).dropna()
 
 
@@ -74,18 +67,15 @@ def on_platform(
     genes = [known.get(probe) for probe in logged.columns]
     notes = (conversion,) if conversion else ()
     if not any(genes):
-        return logged, (*notes, f"{platform[0].name} names no genes, so the columns are probes")
+        return logged.rename(columns=probe_name), (*notes, f"{platform[0].name} {NO_GENES}")
     return with_gene_names(logged, genes) if keep_probes else collapse(logged, genes), notes
 
 
 @cached
 def _platform_of(path: Path, sha256: str) -> str:
-    platforms = read_series_matrix(path).samples.get("platform_id", pd.Series()).dropna().unique()
-    if len(platforms) != 1:
-        raise InputError(
-            f"{path} does not name one platform for its samples. Get it from GEO again."
-        )
-    return platforms[0]
+    samples = read_series_matrix(path).samples
+    with naming(path):
+        return platform_and_species(samples)[0]
 
 
 @cached
@@ -93,11 +83,11 @@ def _parse(
     name: str, matrix: tuple[Path, str], platform: tuple[Path, str], keep_probes: bool, scale: str
 ) -> Cohort:
     series = read_series_matrix(matrix[0])
-    human = series.samples.get("organism_ch1", pd.Series(["Homo sapiens"])).eq("Homo sapiens").all()
+    human = platform_and_species(series.samples)[1] in ("", "Homo sapiens")
     with naming(matrix[0]):
-        expression, notes = on_platform(series.values, platform, bool(human), keep_probes, scale)
+        expression, notes = on_platform(series.values, platform, human, keep_probes, scale)
     files = {str(path): sha256 for path, sha256 in (matrix, platform)}
-    features = "probes" if keep_probes else "genes"
+    features = "probes" if keep_probes or any(NO_GENES in note for note in notes) else "genes"
     return Cohort(name, expression, series.samples, notes=notes, features=features, files=files)
 
 
@@ -148,6 +138,6 @@ def on_u133a(name: str, source: Source, samples: pd.DataFrame, *also: tuple[Path
     expression, notes = _read_probes(*matrix, platform)
     # Column names may be those of the raw files, such as GSM107072.CEL.gz.
     expression.index = expression.index.str.replace(r".*(GSM\d+).*", r"\1", regex=True)
-    clinical = index_by_sample(samples, expression.index, name).reindex(expression.index)
+    clinical = rows_for(samples, expression.index, name)[0]
     files = {str(path): sha256 for path, sha256 in (matrix, platform, *also)}
     return Cohort(name, expression, clinical, notes=notes, files=files)

@@ -2,32 +2,46 @@
 
 import os
 import sys
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 
-from prognosig.errors import FAILED, ON_COMMAND_LINE, PrognosigError
+from prognosig.errors import FAILED, PrognosigError, options_start_with
 
 COHORTS_HELP = "YAML settings for the original cohorts' clinical fields"
 DATA_HELP = "compact, original, simulated or shuffled; default: compact, else simulated"
+READING = {
+    "genes": ("PLACE", "rows or columns"),
+    "scale": (
+        "SCALE",
+        "log2, log10, linear, tpm, counts, log_counts, ratio, zscore, ct or delta_ct",
+    ),
+    "identifiers": ("KIND", "entrez; or other, to keep them as they are"),
+    "platform": ("GPL", "the probes' GEO platform: its accession, or its table's file"),
+    "sheet": ("NAME", "in a workbook; or an object in an R file"),
+    "clinical-sheet": ("NAME", "the same, for the clinical table"),
+    "sample-column": ("NAME", "the column of sample IDs"),
+    "decimal": ("MARK", "a point or a comma"),
+    "ignore": ("A,B", "columns to set aside"),
+    "keep": ("A,B", "columns that are samples, whatever they look like"),
+    "not-genes": ("A,B", "columns that are clinical"),
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(arguments))
     if scheduler := options.pop("scheduler", None):
         os.environ["PROGNOSIG_SCHEDULER"] = scheduler
-    spelling = ON_COMMAND_LINE.set(True)
     try:
-        return resolve_name(f"prognosig.{options.pop('command')}")(**options)
+        with options_start_with("--"):
+            return resolve_name(f"prognosig.{options.pop('command')}")(**options)
     except (PrognosigError, OSError) as error:
         print(f"prognosig: {error}", file=sys.stderr)
         return FAILED
     except KeyboardInterrupt:
         print("prognosig: interrupted. The same command will resume.", file=sys.stderr)
         return 130
-    finally:
-        ON_COMMAND_LINE.reset(spelling)
 
 
 def _parser() -> ArgumentParser:
@@ -49,13 +63,10 @@ def _parser() -> ArgumentParser:
     add("--fresh", action="store_true", help="rerun notebooks that are up to date")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, for the heavy loops")
 
-    add, unclear = reading.add_argument, "if that cannot be told"
-    add("--clinical", metavar="FILE", help="a table with a row per sample")
-    add("--genes", choices=["rows", "columns"], default="auto", help=f"their place, {unclear}")
-    scales = ["log2", "linear", "tpm", "counts"]
-    add("--scale", choices=scales, default="auto", help=f"what the values are, {unclear}")
-    add("--decimal", choices=[".", ","], metavar="MARK", help=f"the decimal mark, {unclear}")
-    add("--sample-column", default="", metavar="NAME", help="the clinical column of sample IDs")
+    reading.add_argument("--clinical", metavar="FILE", help="a table with a row per sample")
+    settings = reading.add_argument_group("reading", "Needed only if the file leaves a doubt.")
+    for name, (metavar, text) in READING.items():
+        settings.add_argument(f"--{name}", metavar=metavar, default=SUPPRESS, help=text)
 
     add = command("reproduce", "compendium.reproduce:reproduce", "run all the notebooks", running)
     add("--data", help=DATA_HELP)
@@ -77,10 +88,29 @@ def _parser() -> ArgumentParser:
     add("file")
     add("--signatures", metavar="A,B", help="default: every packaged one that the file allows")
     add("--reference", metavar="FILE", help="place the samples against this cohort, not each other")
+    add(
+        "--reference-scale",
+        metavar="SCALE",
+        default=SUPPRESS,
+        help="and so for each reading option",
+    )
+    for name in READING.keys() - {"scale"}:
+        add(f"--reference-{name}", default=SUPPRESS, help=SUPPRESS)
     add("--allow-partial", action="store_true", help="score even if many genes are absent")
     add("--save", metavar="MODEL", help="also save the scores' reference, for `apply`")
 
     add = command("apply", "cli.files:apply_model", "apply a saved model, as CSV", reading)
     add("path", metavar="model")
     add("file", help="expression; for an applicability model or a forest, a table of patients")
+
+    add = command("inspect", "cli.files:inspect_file", "say how a file is read", reading)
+    add("file")
+    add("--outcome", metavar="NAME", help="the clinical column of the event or the response")
+    add("--positive", metavar="A,B", help="its label or labels that are the event")
+    add("--time", metavar="A,B", help="its time: one column, two, or dates with the start")
+    add("--time-unit", default="", metavar="UNIT", help="days, weeks, months or years")
+    add("--dates", default="", metavar="ORDER", help="dmy or mdy")
+    add(
+        "--allow-lopsided-loss", action="store_true", help="even if mostly one outcome lacks a time"
+    )
     return parser

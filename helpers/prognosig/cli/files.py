@@ -1,6 +1,8 @@
-"""`prognosig score` and `prognosig apply`: a user's file in, CSV out, remarks on standard error."""
+"""The commands that read a user's file. Results go to standard output, and remarks to its error."""
 
+import logging
 import sys
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +11,9 @@ from typing import Any
 import pandas as pd
 
 import prognosig
+from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.user_files import read_clinical, read_cohort
-from prognosig.errors import INCOMPLETE
+from prognosig.errors import INCOMPLETE, InputError, NoExpression, options_start_with, require_known
 from prognosig.io.columns import column_of
 from prognosig.io.csv_output import csv_text
 from prognosig.signatures.breast import Packaged
@@ -38,8 +41,13 @@ def score_file(
     **reading: Any,
 ) -> int:
     asked = [name.strip().lower() for name in (signatures or "").split(",") if name.strip()]
+    prefixed = [name for name in reading if name.startswith("reference_")]
+    its_own = {name.removeprefix("reference_"): reading.pop(name) for name in prefixed}
+    if its_own and not reference:
+        raise InputError("There are options for a reference, but no --reference.")
     cohort = read_cohort(file, clinical, **reading)
-    basis = read_cohort(reference, **reading) if reference else cohort
+    with options_start_with("--reference-"):
+        basis = read_cohort(reference, **its_own) if reference else cohort
     # What was asked for must be scored; of the default list, we give what the file allows.
     scores = score(
         cohort.expression,
@@ -64,13 +72,54 @@ def apply_model(path: str, file: str, clinical: str | None, **reading: Any) -> i
         cohort = read_cohort(file, clinical, **reading)
         table = cohort.expression
     else:
-        cohort = read_clinical(file, reading["sample_column"], reading["decimal"])
+        cohort = _read_patients(file, reading)
         names = getattr(steps[0], "feature_names_in_", cohort.clinical)
         table = pd.DataFrame({name: column_of(cohort.clinical, name) for name in names})
     for step in steps:
         table = _apply(step, table, cohort.clinical, alone=len(steps) == 1)
     _print(table)
     return INCOMPLETE if table.attrs.get("problems") else 0
+
+
+@_plain_remarks()
+def inspect_file(
+    file: str,
+    clinical: str | None,
+    outcome: str | None,
+    positive: str | None,
+    time: str | None,
+    time_unit: str,
+    dates: str,
+    allow_lopsided_loss: bool,
+    **reading: Any,
+) -> int:
+    from prognosig.analyses.reading import account
+
+    if not outcome and (positive or time or time_unit or dates):
+        raise InputError("Name the outcome's column too, with --outcome.")
+    logging.getLogger("prognosig").setLevel(logging.ERROR)  # the account has the notes
+    try:
+        not_genes = [reading.pop("not_genes", ""), outcome or "", time or ""]
+        cohort = read_cohort(file, clinical, not_genes=not_genes, **reading)
+    except NoExpression:
+        if clinical:
+            raise
+        cohort = _read_patients(file, reading)
+    finally:
+        logging.getLogger("prognosig").setLevel(logging.NOTSET)
+    named = None
+    if outcome:
+        settings = {"dates": dates, "allow_lopsided_loss": allow_lopsided_loss}
+        named = cohort.with_outcome(outcome, time, positive, time_unit, **settings).outcome
+    for what, text in account(cohort, named, scores=True).items():
+        print(textwrap.fill(f"{what:<17} {text}", 100, subsequent_indent=" " * 18))
+    return 0
+
+
+def _read_patients(file: str, reading: dict[str, Any]) -> Cohort:
+    for name in reading:
+        require_known(name, ("sample_column", "decimal", "sheet"), "option for a table of patients")
+    return read_clinical(file, **reading)
 
 
 def _apply(model: Any, X: pd.DataFrame, clinical: pd.DataFrame, alone: bool) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prognosig.cohorts.vocabulary import number
 from prognosig.errors import InputError, examples
 
 
@@ -41,7 +42,9 @@ def aligned(values: Any, patients: pd.Index) -> pd.Series:
 def finite(values: Any, what: str, patients: pd.Index | None = None) -> np.ndarray:
     """As floats with no gaps, in the order of `patients`."""
     column = aligned(values, patients_of(values) if patients is None else patients)
-    numbers = column.to_numpy(dtype=float, na_value=np.nan)
+    numbers = (number(column) if column.dtype == object else column).to_numpy(
+        float, na_value=np.nan
+    )
     if not np.isfinite(numbers).all():
         where = examples(column.index[~np.isfinite(numbers)])
         raise InputError(f"The {what} is missing or infinite for {where}. Drop those patients.")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from prognosig.cohorts.outcome import Outcome
 from prognosig.cohorts.vocabulary import covariate
-from prognosig.errors import InputError, examples, naming, require_known
+from prognosig.errors import InputError, examples, naming, option, require_known
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Cohort:
         The SHA-256 of each unpinned file that was read.
     time_unit : str
         Of its clinical times, where that is known.
+    reading : mapping
+        For a user's file: what was read as its layout, identifiers and scale, in words.
 
     Attributes
     ----------
@@ -72,7 +74,7 @@ class Cohort:
     >>> from prognosig import load_cohort
     >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
     >>> cohort.triple_negative().outcome
-    <Outcome: 17 of 40 had the event, 1.0>
+    <Outcome: 17 of 40 had the event, 1>
     """
 
     name: str
@@ -88,6 +90,7 @@ class Cohort:
     features: str = "genes"  # or "probes"
     files: Mapping[str, str] = field(default_factory=dict)  # SHA-256 of each unpinned file read
     time_unit: str = ""
+    reading: Mapping[str, str] = field(default_factory=dict)
     _outcome: Outcome | None = None
 
     def __post_init__(self) -> None:
@@ -184,16 +187,40 @@ class Cohort:
         """The patients who have a score, with it as a clinical column."""
         return replace(self, clinical=self.clinical.assign(**{column: values})).known(column)
 
-    def with_outcome(self, event: str, time: str = "", positive: object = None) -> Self:
+    def with_outcome(
+        self,
+        event: str,
+        time: Any = None,
+        positive: object = None,
+        time_unit: str = "",
+        **options: Any,
+    ) -> Self:
         """The patients whose outcome is known, with it as `outcome`. See `Outcome.read`."""
         with naming(self.name):
-            outcome = Outcome.read(self.clinical, event, time, positive, self.time_unit)
-        reason = f"with known {', '.join(filter(None, [time, event]))}"
+            unit = time_unit or self.time_unit
+            outcome = Outcome.read(self.clinical, event, time, positive, unit, **options)
+        return self.restricted_to(outcome, f"with known {', '.join([*outcome.columns[1:], event])}")
+
+    def followed_for(self, minimum: float) -> Self:
+        """Without those who had no event but left sooner than this: they might yet have had it."""
+        outcome = Outcome.survival(self.outcome)
+        early = ~outcome.event & (pd.Series(outcome.time) < minimum)
+        reason = f"followed for under {minimum:g} {outcome.unit}".strip()
+        kept = outcome.without(early, reason, allow_lopsided_loss=True)
+        if kept.event.all():
+            raise InputError(
+                f"{self.name}: every patient without the event was {reason}. Lower "
+                f"{option('min_follow_up')} or {option('horizon')}."
+            )
+        return self.restricted_to(kept, "followed for long enough")
+
+    def restricted_to(self, outcome: Outcome, reason: str) -> Self:
+        """The patients of an outcome, with it as their own."""
         return replace(self.where(self.patients.isin(outcome.patients), reason), _outcome=outcome)
 
     def with_covariates(self, names: Sequence[str]) -> Self:
         """With these clinical columns checked, and under the names as they are spelled here."""
-        outcome = [one.name for one in (self.outcome.event, self.outcome.time) if one is not None]
+        outcome = self.outcome.columns
         with naming(self.name):
             columns = {name: covariate(self.clinical, name) for name in names}
             for name in (name for name, column in columns.items() if column.name in outcome):

@@ -1,5 +1,6 @@
 """What happened to each patient: one of two classes, or an event in time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -9,9 +10,16 @@ import pandas as pd
 
 from prognosig.cohorts import vocabulary
 from prognosig.cohorts.alignment import aligned, finite, patients_of
+from prognosig.cohorts.times import read_times, time_columns
 from prognosig.cohorts.vocabulary import EVENT_WORDS, meaning, plain
-from prognosig.errors import InputError, examples, require_known
-from prognosig.io.columns import column_of
+from prognosig.errors import InputError, examples, option
+from prognosig.io.columns import column_of, words
+
+LOPSIDED = 0.15  # the difference between the two outcomes' shares of patients lost
+# In a column of this name, 1 may well mean that the event did not happen.
+AMBIGUOUS_NAME = re.compile(
+    r"cens|alive|living|surviv(ed|or|al)$|free$|^no[nt]?\b|nonresp|^rd$|residual|resistan"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +39,7 @@ class Outcome:
     label : object, default True
         The event, as the source spelled it.
     unit : str
-        "days", "months" or "years"; empty if it was not stated.
+        "days", "weeks", "months" or "years"; empty if it was not stated.
     left_out : Series
         By patient who is not here, the reason.
 
@@ -55,19 +63,58 @@ class Outcome:
         cls,
         table: pd.DataFrame,
         event: str,
-        time: str = "",
+        time: str | Sequence[str] | None = None,
         positive: object = None,
         unit: str = "",
+        *,
+        dates: str = "",
+        allow_lopsided_loss: bool = False,
     ) -> Self:
-        """From a table's columns. Patients with a gap are left out, and listed in `left_out`."""
-        require_known(unit, ("", *vocabulary.PER_YEAR), "time unit")
+        """From a table's columns. Patients with a gap are left out, and listed in `left_out`.
+
+        `time` is one column; two, for the event's time and the last visit's; or dates, with the
+        start as a further column. Their `unit` is read from their names, or stated. `dates` is
+        "dmy" or "mdy", where the dates themselves do not show that.
+        """
         flags, label = _events(column_of(table, event), positive)
-        times = vocabulary.number(column_of(table, time)) if time else None
-        reasons = pd.Series(f"no {event}", table.index, object).where(flags.isna())
-        if times is not None:
-            reasons = reasons.mask(reasons.isna() & times.isna(), f"no {time}")
-            times = times[reasons.isna()]
-        return cls(flags[reasons.isna()] == 1, times, label, unit, reasons.dropna())
+        known, names, times = flags.notna(), time_columns(time, table), None
+        if names:
+            times, unit = read_times(table, names, flags, unit, dates)
+            times = times[known]
+        whole = cls(
+            flags[known] == 1,
+            times,
+            label,
+            unit,
+            pd.Series(f"no {event}", table.index[~known], object),
+        )
+        return (
+            whole
+            if times is None
+            else whole.without(times.isna(), f"no {times.name}", allow_lopsided_loss)
+        )
+
+    def without(self, lost: pd.Series, reason: str, allow_lopsided_loss: bool = False) -> Self:
+        """Leave patients out, counted by outcome. Losing mostly one outcome biases any result."""
+        lost = aligned(lost, self.patients)
+        if not lost.any():
+            return self
+        from scipy.stats import fisher_exact  # slow to load
+
+        counts = [[(side & lost).sum(), (side & ~lost).sum()] for side in (self.event, ~self.event)]
+        gap = lost[self.event].mean() - lost[~self.event].mean()
+        if abs(gap) > LOPSIDED and fisher_exact(counts).pvalue < 0.01 and not allow_lopsided_loss:
+            had, other = (f"{gone} of {gone + kept}" for gone, kept in counts)
+            raise InputError(
+                f"{had} patients with the event, and {other} without it, have {reason}. Leaving "
+                "them out would bias the result. If their times are in another column, name both: "
+                f"{option('time', ['days_to_death', 'days_to_last_follow_up'])}. To go on without "
+                f"them, pass {option('allow_lopsided_loss', True)}."
+            )
+        reasons = self.event[lost].map(
+            {True: f"{reason}, with the event", False: f"{reason}, without it"}
+        )
+        return replace(self[~lost], left_out=pd.concat([self.left_out, reasons]))
 
     @classmethod
     def of(cls, event: Any, time: Any = None, positive: object = None, like: Any = None) -> Self:
@@ -129,6 +176,24 @@ class Outcome:
         return self.event.index
 
     @property
+    def columns(self) -> list[str]:
+        """The columns that it was read from."""
+        return [
+            str(self.event.name),
+            *([] if self.time is None else str(self.time.name).split(", ")),
+        ]
+
+    def span(self, years: float) -> float:
+        """So many years, in this outcome's unit."""
+        if not self.unit:
+            raise InputError(
+                f"The unit of {getattr(self.time, 'name', None) or 'the times'} is not known. "
+                f"State it with {option('time_unit', 'months')} or the like, or give "
+                f"{option('horizon')}."
+            )
+        return years * vocabulary.PER_YEAR[self.unit]
+
+    @property
     def shape(self) -> tuple[int]:
         return self.event.shape
 
@@ -150,22 +215,36 @@ class Outcome:
         times = None if self.time is None else self.time.iloc[rows]
         return replace(self, event=self.event.iloc[rows], time=times)
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         unit = "" if self.time is None else f"; time in {self.unit or 'an unstated unit'}"
         lost = "".join(f"; {n} left out, {why}" for why, n in self.left_out.value_counts().items())
-        events = f"{self.event.sum()} of {len(self)} had the event, {self.label!r}"
-        return f"<Outcome: {events}{unit}{lost}>"
+        label = (
+            int(self.label)
+            if isinstance(self.label, float) and self.label in (0, 1)
+            else self.label
+        )
+        return f"{self.event.sum()} of {len(self)} had the event, {label!r}{unit}{lost}"
+
+    def __repr__(self) -> str:
+        return f"<Outcome: {self}>"
 
 
 def _events(labels: pd.Series, positive: Any) -> tuple[pd.Series, object]:
     """1, 0 or NaN for each patient, and the event's own label. Sort order never decides it."""
     distinct = labels.dropna().unique().tolist()
     meanings = {one: meaning(one) for one in distinct if plain(one) not in vocabulary.UNKNOWN}
-    named = [] if positive in (None, "") else positive if isinstance(positive, list) else [positive]
+    named = _listed(positive, distinct)
     levels, wanted = set(meanings.values()), set(map(meaning, named))
     kinds = [
         vocabulary.EVENTS.get(plain(one)) for one in {m: o for o, m in meanings.items()}.values()
     ]
+    are_flags = levels <= {"0", "1"} and not {"censored", "event"} & set(map(plain, meanings))
+    if not wanted and are_flags and AMBIGUOUS_NAME.search(" ".join(words(labels.name))):
+        raise InputError(
+            f"Column {labels.name!r} holds {examples(map(plain, meanings))}, and its name leaves open which is "
+            f"the event. Say so: {option('positive', 0)} if 1 marks a patient who was censored or "
+            f"spared, or {option('positive', 1)} if it marks the event."
+        )
     # Plain flags stand for any event, and so does a group in which nobody had it.
     implied = wanted <= set(EVENT_WORDS) and (not wanted or levels <= {"0", "1"} or kinds == [0])
     if implied and None not in kinds and len(set(kinds)) == len(kinds):
@@ -175,7 +254,7 @@ def _events(labels: pd.Series, positive: Any) -> tuple[pd.Series, object]:
         remedy = f"None is {positive!r}" if wanted else "They do not say which is the event"
         raise InputError(
             f"{name} has the values {examples(meanings, 8)}. {remedy}: name the event with "
-            "`positive`, as one of them or a list."
+            f"{option('positive')}, as one of them or several with commas between."
             + " If they are 1 and 2, as in R, subtract 1."
             * (levels == {"1", "2"})
         )
@@ -185,9 +264,15 @@ def _events(labels: pd.Series, positive: Any) -> tuple[pd.Series, object]:
     return labels.map(flags).astype(float), label
 
 
+def _listed(positive: Any, labels: Sequence[object] = ()) -> list[Any]:
+    if isinstance(positive, list | tuple | set):
+        return list(positive)
+    if isinstance(positive, str) and positive not in labels:
+        return [one for one in positive.split(",") if one.strip()]
+    return [] if positive is None else [positive]
+
+
 def _same_event(first: Any, second: Any) -> bool:
     """Could these labels name one event? A plain flag could name any that is known as one."""
-    a, b = (
-        {meaning(x) for x in (one if isinstance(one, list) else [one])} for one in (first, second)
-    )
+    a, b = (set(map(meaning, _listed(one))) for one in (first, second))
     return a == b or ({"1"} in (a, b) and a | b <= set(EVENT_WORDS))

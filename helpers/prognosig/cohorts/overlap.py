@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.samples import patient_of
 from prognosig.cohorts.vocabulary import UNKNOWN, comparable, plain
 from prognosig.expression.duplicates import can_compare, find_duplicates
 from prognosig.io.columns import spelling
@@ -22,8 +23,8 @@ def shared_patients(
 
     A pair is confirmed when two of three agree: the patient number, the expression and the
     clinical fields. One kind alone only flags it, since numbers are reused and arrays get
-    mislabelled. Two things need no second witness: a row of identical values, unless the clinical
-    fields rule one patient out; and a number that is repeated within one cohort.
+    mislabelled. Two things need no second witness: a row of identical values, unless sex or age
+    rules one patient out; and a number that is repeated within one cohort.
 
     Parameters
     ----------
@@ -75,10 +76,7 @@ def _key(numbers: pd.Series, exact: bool) -> pd.Series:
     """Between studies, PERU12-14 is peru12_14."""
     numbers = numbers.dropna().astype(str)
     numbers = numbers[~numbers.map(plain).isin(UNKNOWN)]
-    if exact:
-        return numbers
-    numbers = numbers.str.upper().str.replace(r"[\W_]+", "_", regex=True)
-    return numbers.str.replace(r"(?<!\d)_|_(?!\d)", "", regex=True)
+    return numbers if exact else numbers.map(patient_of)
 
 
 def _equal(a: pd.Series, b: pd.Series, within: bool) -> pd.DataFrame:

@@ -1,6 +1,9 @@
 """A cohort from a user's own files."""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,58 +11,80 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prognosig.cohorts import layout
 from prognosig.cohorts.cohort import Cohort
-from prognosig.cohorts.user_genes import count_genes, name_genes, packaged_resolver
+from prognosig.cohorts.geo_files import is_geo, read_geo, through_platform
+from prognosig.cohorts.layout import Parts, Told
+from prognosig.cohorts.samples import indexed, is_normal, own_ids, rows_for
+from prognosig.cohorts.vocabulary import NOT_GIVEN, UNKNOWN, er_status, without_unknown
 from prognosig.errors import InputError, examples, naming, option, require_known
+from prognosig.expression import scale as scales
 from prognosig.expression.checks import as_matrix
+from prognosig.expression.genes import COLLAPSE_RULES
 from prognosig.expression.genes import collapse as collapse_genes
-from prognosig.expression.scale import to_log2
+from prognosig.expression.identifiers import Naming, has_transcripts, name_genes
 from prognosig.io.columns import spelling
-from prognosig.io.matrices import Matrix, read_matrix
-from prognosig.io.series_matrix import read_series_matrix
-from prognosig.io.soft import read_soft, soft_type
-from prognosig.io.streams import open_bytes
-from prognosig.io.tables import ID_COLUMNS, SAMPLE_COLUMNS, as_numbers, index_by_sample, read_table
+from prognosig.io.frames import name_of
+from prognosig.io.matrices import read_matrix
+from prognosig.io.tables import ID_COLUMNS, as_numbers, read_table
 
-GENE_WORDS = ("gene", "symbol", "probe", "entrez", "idref", "ensembl")
+MISSPELT = {"Positve": "Positive"}  # METABRIC's own
 
 
 def read_cohort(
-    expression: str | PathLike[str],
-    clinical: str | PathLike[str] | None = None,
+    expression: Any,
+    clinical: Any = None,
     *,
     genes: str = "auto",
     scale: str = "auto",
+    identifiers: str = "auto",
+    platform: str | PathLike[str] = "",
+    sheet: str = "",
+    clinical_sheet: str = "",
     sample_column: str = "",
     decimal: str | None = None,
-    collapse: str = "highest",
+    ignore: str | Sequence[str] = (),
+    keep: str | Sequence[str] = (),
+    not_genes: str | Sequence[str] = (),
+    collapse: str = "auto",
 ) -> Cohort:
-    r"""Read CSV, TSV, Excel, Parquet, GCT, or a GEO series matrix or SOFT file, gzipped or not.
+    r"""A cohort from expression and clinical files, as people have them.
 
-    Samples are matched by ID, and every expression sample is kept.
+    Samples are matched by ID, and every sample is kept. No setting is needed unless the file
+    leaves a doubt, and then the error names the one that settles it.
 
     Parameters
     ----------
-    expression : path
-        The expression file.
-    clinical : path, optional
+    expression : path, DataFrame or AnnData
+        It may hold the clinical columns too.
+    clinical : path or DataFrame, optional
         A table with a row for each sample.
     genes : str, default "auto"
-        "rows" or "columns". It is recognised where that is certain, and asked for where it is not.
+        "rows" or "columns".
     scale : str, default "auto"
-        "log2", "linear", "tpm" or "counts"; recognised or asked for likewise.
+        "log2", "log10", "zscore", "ratio", "linear", "tpm", "counts", "log_counts", "ct" or
+        "delta_ct". One that the values contradict is an error.
+    identifiers : str, default "auto"
+        "entrez"; or "other", to keep them as they are and not as genes.
+    platform : str or path
+        The probes' GEO platform: its accession, or its table's file.
+    sheet, clinical_sheet : str
+        A workbook's sheet, or an R file's object.
     sample_column : str
-        The clinical column of sample IDs, if that cannot be told.
+        The column of sample IDs.
     decimal : str, optional
-        "." or ",", if that cannot be told.
-    collapse : str, default "highest"
-        Which of a gene's several columns counts: "highest_mean", "most_variable", "average" or
-        "highest".
+        "." or ",".
+    ignore, keep, not_genes : str or sequence of str
+        Columns to set aside; columns that are samples; and columns that are clinical.
+    collapse : str, default "auto"
+        What becomes of a gene's several rows: "sum", "highest", "highest_mean", "most_variable" or
+        "average". By default counts and transcripts add up, and probes give their highest.
 
     Returns
     -------
     Cohort
-        In log2. Whatever was converted, dropped or unmatched is logged, and listed in its `notes`.
+        In log2, or as z-scores. What was converted, set aside or unmatched is logged, and listed
+        in its `notes`.
 
     Examples
     --------
@@ -70,52 +95,79 @@ def read_cohort(
     {'A': 9.5, 'B': 4.1}
     """
     require_known(genes, ("auto", "rows", "columns"), "place for genes")
-    path = Path(expression)
-    table = None if clinical is None else read_table(Path(clinical))
-    values, identifiers, own_table, notes = _read_expression(path, genes, decimal, table)
+    require_known(collapse, ("auto", *COLLAPSE_RULES), "collapse rule")
+    path = name_of(expression)
+    if clinical is None and clinical_sheet:
+        clinical = expression
+    elif _is_same(expression, clinical) and sheet == clinical_sheet:
+        clinical = None  # one table holds both
+    table = None if clinical is None else read_table(clinical, clinical_sheet)
+    listed = set() if table is None else set(table.to_numpy().ravel()) - {np.nan}
+    own_column = sample_column if table is None else ""
+    told = Told({*listed, *_names(keep)}, _names(ignore), _names(not_genes), own_column, genes)
+    if is_geo(expression):
+        side, parts = "rows", read_geo(path, str(platform), identifiers)
+    else:
+        matrix = read_matrix(expression, decimal, sheet, partial(layout.text_columns, told=told))
+        with naming(path):
+            side = layout.gene_side(matrix, told)
+            if side == "rows":
+                parts = layout.genes_in_rows(matrix, told, path.name.split(".")[0])
+            else:
+                parts = layout.genes_in_columns(matrix, told)
+            parts = through_platform(parts, str(platform)) if platform else parts
     with naming(path):
-        _require_distinct(values.index)
-        values, conversion = to_log2(as_matrix(values), scale)
-        names, gene_notes = name_genes(identifiers)
-    matrix = collapse_genes(values, names, collapse)
-    repeats = sum(map(bool, names)) - len(set(filter(None, names)))
-    notes += (
-        [conversion] * bool(conversion)
-        + gene_notes
-        + [f"{repeats:,} repeated genes were merged"] * bool(repeats)
-    )
-    empty = matrix.index[matrix.isna().all(axis=1)]
-    if len(empty):
-        raise InputError(f"{path}: sample {examples(empty)} has no values. Remove it.")
+        parts = _each_sample_once(parts)
+        named = name_genes(parts.identifiers, identifiers)
+        values, settled, notes = _by_gene(parts, named, scale, collapse)
 
+    own, aside = parts.clinical, {what: who for what, who in parts.set_aside.items() if who}
+    notes += [f"set aside as {what}: {examples(who, 12)}" for what, who in aside.items()]
+    if normals := [name for name in values.index if is_normal(name)]:
+        notes.append(
+            f"{len(normals)} sample(s) are normal tissue, by their barcodes: {examples(normals)}"
+        )
     if table is not None:
-        own_table = index_by_sample(table, matrix.index, str(clinical), sample_column)
-        for unmatched, what in (
-            (matrix.index.difference(own_table.index, sort=False), "have no clinical row"),
-            (own_table.index.difference(matrix.index, sort=False), "are in the clinical file only"),
-        ):
-            notes += [f"{len(unmatched)} sample(s) {what}: {examples(unmatched)}"] * bool(
-                len(unmatched)
-            )
+        rows, unmatched = rows_for(table, values.index, str(name_of(clinical)), sample_column)
+        own, notes = rows.join(own.drop(columns=rows.columns, errors="ignore")), notes + unmatched
+    typed = typed_columns(own, str(path if clinical is None else name_of(clinical)), decimal)
+    if scale == "auto":
+        with naming(path):
+            _require_er_to_follow_its_gene(values, typed)
     for note in notes:
         logging.getLogger("prognosig").warning("%s: %s.", path.name, note)
-    typed = typed_columns(own_table, str(clinical or path), decimal).reindex(matrix.index)
-    return Cohort(path.name.split(".")[0], matrix, typed, notes=tuple(notes))
+    told_so = "" if scale == "auto" else ", as you stated"
+    reading = {
+        "layout": f"{named.features} in {side}",
+        "identifiers": f"probes, by the table of {parts.via}" if parts.via else named.kind,
+        "scale": settled + told_so,
+    }
+    return Cohort(
+        path.name.split(".")[0],
+        values,
+        typed,
+        "z-score" if settled == "zscore" else "log2",
+        notes=tuple(notes),
+        features=named.features,
+        reading=reading,
+    )
 
 
 def read_clinical(
-    path: str | PathLike[str], sample_column: str = "", decimal: str | None = None
+    path: Any, sample_column: str = "", decimal: str | None = None, sheet: str = ""
 ) -> Cohort:
     r"""A cohort with no expression. With no column of IDs, patients go by their line numbers.
 
     Parameters
     ----------
-    path : path
+    path : path or DataFrame
         A table with a row for each patient.
     sample_column : str
         The clinical column of sample IDs, if that cannot be told.
     decimal : str, optional
         "." or ",", if that cannot be told.
+    sheet : str
+        A workbook's sheet, or an R file's object.
 
     Returns
     -------
@@ -130,88 +182,123 @@ def read_clinical(
     >>> read_clinical("patients.csv").with_outcome("dead").outcome
     <Outcome: 1 of 2 had the event, 'yes'>
     """
-    file, table = Path(path), read_table(Path(path))
-    if sample_column or any(spelling(name) in SAMPLE_COLUMNS for name in table):
-        table = index_by_sample(table, None, str(file), sample_column)
-    else:
+    file, table = name_of(path), read_table(path, sheet)
+    with naming(file):
+        ids = own_ids(table, sample_column)
+    if ids is None:
         table = table.rename(index=lambda line: f"{file.name}:{line}")
-    return Cohort(
-        file.name.split(".")[0],
-        table[[]],
-        typed_columns(table, str(file), decimal),
-        "no expression",
-    )
+    else:
+        # A first column of distinct whole numbers could also be a measurement, so it stays.
+        could_be_data = not sample_column and ids.name and spelling(ids.name) not in ID_COLUMNS
+        table = indexed(table, ids, str(file))
+        table = (
+            table
+            if could_be_data and ids.map(str.isdecimal).all()
+            else table.drop(columns=ids.name)
+        )
+    typed = typed_columns(table, str(file), decimal)
+    return Cohort(file.name.split(".")[0], typed[[]], typed, "no expression")
 
 
 def typed_columns(table: pd.DataFrame, where: str, decimal: str | None) -> pd.DataFrame:
-    """Numbers become floats, levels that differ only in case merge, and the ID column goes."""
+    """Numbers become floats, words for a gap become gaps, and levels that differ in case merge."""
     columns = {}
-    for name, column in table.items():
-        if column.equals(table.index.to_series()):
-            continue
-        numbers = None if spelling(name) in SAMPLE_COLUMNS else as_numbers(column, where, decimal)
-        commonest = {level.casefold(): level for level in column.value_counts().index[::-1]}
-        columns[name] = (
-            column.map(lambda level, of=commonest: of[level.casefold()], na_action="ignore")
-            if numbers is None
-            else numbers
+    for name, cells in table.drop(columns="", errors="ignore").items():
+        column = without_unknown(cells, NOT_GIVEN).map(lambda cell: MISSPELT.get(cell, cell))
+        is_id = spelling(name) in ID_COLUMNS
+        numbers = (
+            None if is_id else as_numbers(without_unknown(column, UNKNOWN | {"-"}), where, decimal)
         )
+        if numbers is None or (column.count() and not numbers.count()):
+            commonest = {level.casefold(): level for level in column.value_counts().index[::-1]}
+            numbers = column.map(lambda level, of=commonest: of[level.casefold()], "ignore")
+        columns[name] = numbers
     return pd.DataFrame(columns, table.index)
 
 
-def _read_expression(
-    path: Path, genes: str, decimal: str | None, clinical: pd.DataFrame | None
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[str]]:
-    """Samples x features, the features' identifiers, the file's own sample table, and notes."""
-    with open_bytes(path) as stream:
-        head = stream.read(200).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if head.startswith((b"!Series_", b"!Sample_")) or soft_type(head):
-        series = read_soft(path) if soft_type(head) else read_series_matrix(path)
-        return series.values, series.values.columns.to_frame(), series.samples, []
-    matrix = read_matrix(path, decimal)
-    if matrix.labels.empty:
-        raise InputError(
-            f"{path} has no column of gene or sample names. Add one, as the first column."
-        )
-    if (_gene_side(matrix, clinical, path) if genes == "auto" else genes) == "rows":
-        features = matrix.labels.iloc[:, 0].to_list()
-        values = pd.DataFrame(matrix.values.T, matrix.header, features, copy=False)
-        extra = matrix.labels.columns[1:]
-        notes = [f"read as gene annotation, not as samples: {examples(extra)}"] * bool(len(extra))
-        return values, matrix.labels, pd.DataFrame(index=values.index), notes
-    named = [name for name in matrix.labels if spelling(name) in ID_COLUMNS]
-    samples = matrix.labels[named[0]] if named else matrix.labels.iloc[:, 0]
-    own = matrix.labels.loc[:, ~matrix.labels.columns.duplicated()].set_axis(samples.to_list())
-    values = pd.DataFrame(matrix.values, own.index, matrix.header, copy=False)
-    return values, values.columns.to_frame(), own.mask(own == ""), []
+def _names(given: Any) -> list[str]:
+    """From text with commas, or from lists of that."""
+    if isinstance(given, str):
+        return [name.strip() for name in given.split(",") if name.strip()]
+    return [name for one in given or () for name in _names(one)]
 
 
-def _gene_side(matrix: Matrix, clinical: pd.DataFrame | None, path: Path) -> str:
-    """From the surest evidence to the weakest; with none, we ask."""
-    sides = {"rows": matrix.labels.to_numpy().ravel().tolist(), "columns": matrix.header}
-    corner = spelling(matrix.labels.columns[0])
-    samples = set() if clinical is None else set(clinical.to_numpy().ravel())
-    evidence: list[list[Any]] = [
-        [count_genes(names) for names in sides.values()],
-        [any(word in corner for word in GENE_WORDS), corner.startswith(("sample", "patient"))],
-        [np.mean([name in samples for name in names]) > 0.5 for names in reversed(sides.values())],
-        [sum(map(bool, packaged_resolver().resolve(names))) >= 10 for names in sides.values()],
-    ]
-    for rows, columns in evidence:
-        if rows != columns:
-            return "rows" if rows > columns else "columns"
-    raise InputError(
-        f"{path}: cannot tell whether the genes are the rows ({examples(sides['rows'], 3)}) or "
-        f"the columns ({examples(matrix.header, 3)}). Say which: {option('genes', 'rows')} or "
-        f"{option('genes', 'columns')}."
+def _is_same(first: Any, second: Any) -> bool:
+    are_paths = all(isinstance(one, str | PathLike) for one in (first, second))
+    return Path(first).resolve() == Path(second).resolve() if are_paths else first is second
+
+
+def _each_sample_once(parts: Parts) -> Parts:
+    samples = parts.values.index
+    if (samples == "").any():
+        raise InputError(f"sample number {list(samples).index('') + 1} has no ID. Give it one.")
+    if samples.is_unique:
+        return parts
+    again = samples.duplicated()
+    for name in samples[again]:
+        tables = parts.values.loc[name], parts.clinical.loc[name]
+        if any(
+            len(rows.T.reset_index(drop=True).T.drop_duplicates()) > 1
+            for rows in tables
+            if rows.size
+        ):
+            raise InputError(
+                f"sample {name} is there twice, with other values. Give each its own ID."
+            )
+    aside = {**parts.set_aside, "exact repeats": list(samples[again])}
+    return replace(
+        parts, values=parts.values[~again], clinical=parts.clinical[~again], set_aside=aside
     )
 
 
-def _require_distinct(samples: pd.Index) -> None:
-    if (samples == "").any():
-        raise InputError(f"sample number {list(samples).index('') + 1} has no ID. Give it one.")
-    if not samples.is_unique:
+def _by_gene(
+    parts: Parts, named: Naming, scale: str, rule: str
+) -> tuple[pd.DataFrame, str, list[str]]:
+    """One column per gene, in log2; the scale that the file was on; and notes."""
+    values, genes = as_matrix(parts.values), named.genes
+    if len(empty := values.index[np.isnan(values.to_numpy()).all(axis=1)]):
         raise InputError(
-            f"sample {examples(samples[samples.duplicated()].unique())} is there twice. Give "
-            "each its own ID."
+            f"sample {examples(empty)} has no values. Remove it, or {option('ignore')} it."
         )
+    settled = current = scales.settle(values, scale, parts.hint)
+    if settled == "log_counts":
+        values, current = scales.as_counts(values), "counts"
+    repeats = sum(map(bool, genes)) - len(set(filter(None, genes)))
+    # Reads of a gene's transcripts add up. An array's probes each measure the whole gene.
+    adds_up = current in ("counts", "tpm") or (
+        current in ("linear", "log2") and has_transcripts(parts.identifiers)
+    )
+    rule = ("sum" if adds_up else "highest") if rule == "auto" else rule
+    # Rows with no gene still count towards a sample's depth.
+    names = [gene or f" {row}" for row, gene in enumerate(genes)]
+    if rule == "sum" and repeats:
+        if current == "log2":
+            values, current = (2**values - 1).clip(lower=0), "tpm"
+        values = collapse_genes(values, names, rule)
+        names = list(values.columns)
+    values, conversion = scales.converted(values.set_axis(names, axis=1, copy=False), current)
+    values = collapse_genes(values, [None if name[0] == " " else name for name in names], rule)
+    notes = [conversion if current == settled else scales.SCALES[settled], *named.notes]
+    if valueless := sorted(set(filter(None, genes)).difference(values.columns)):
+        notes.append(f"set aside for having no values: {examples(valueless)}")
+    notes += [
+        f"{repeats:,} repeated genes were {'added up' if rule == 'sum' else 'merged'}"
+    ] * bool(repeats)
+    return values, settled, list(filter(None, notes))
+
+
+def _require_er_to_follow_its_gene(values: pd.DataFrame, clinical: pd.DataFrame) -> None:
+    """ESR1 is far higher in ER-positive tumours. If clearly lower, something is upside down."""
+    try:
+        er = er_status(clinical, values.index)
+    except InputError:
+        return  # whatever needs that column will say what is wrong with it
+    positive = er.map({"positive": 1.0, "negative": 0.0}).astype(float)
+    if "ESR1" in values and positive.nunique() == 2 and values["ESR1"].nunique() > 1:
+        agreement = values["ESR1"].corr(positive)
+        if agreement < -max(0.4, 4 / np.sqrt(positive.count())):
+            raise InputError(
+                "ESR1 is lower in its ER-positive samples. If the values are delta Ct, pass "
+                f"{option('scale', 'delta_ct')}; if they are right, {option('scale', 'log2')}. "
+                "Otherwise check how ER is coded."
+            )

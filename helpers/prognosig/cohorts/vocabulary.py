@@ -11,8 +11,15 @@ from prognosig.errors import InputError, MissingColumn, examples
 from prognosig.io.columns import column_of
 from prognosig.io.tables import NUMBER
 
-PER_YEAR = {"days": 365.25, "months": 12.0, "years": 1.0}
-UNKNOWN = {"", "na", "n/a", "nan", "<na>", "null", "unknown", "u", "nc", "nx", "tx", "undef", "nd"}
+PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
+# Ways of saying that there is no value. TCGA puts its own in brackets, and one in quotes.
+NOT_GIVEN = {"", "na", "n/a", "nan", "<na>", "null", "unknown", "missing", "?", "--", "'--", "nd"}
+NOT_GIVEN |= {
+    f"not {done}" for done in ("available", "applicable", "evaluated", "reported", "done")
+}
+NOT_GIVEN |= {"not known", "not assessed", "not performed"}
+NOT_GIVEN |= {"performed but not available", "discrepancy"}
+UNKNOWN = NOT_GIVEN | {"u", "unk", "nc", "nx", "tx", "gx", "undef", "ne"}
 YES = "1 yes y true"
 NO = "0 no n false"
 
@@ -21,7 +28,7 @@ Translator = Callable[[pd.Series], pd.Series]
 
 def plain(label: object) -> str:
     """Without case, stray spaces or a float's ".0". Of cBioPortal's "1:Dead", the known half."""
-    text = str(label).strip().casefold().replace("_", " ").removesuffix(".0")
+    text = str(label).strip().strip("[]").casefold().replace("_", " ").removesuffix(".0")
     code, _, word = text.partition(":")
     return text if code not in ("0", "1") else word.strip() if word.strip() in EVENTS else code
 
@@ -64,11 +71,15 @@ def _spellings(meanings: Mapping[object, str]) -> Translator:
     return partial(_translate, meanings=_lookup(meanings))
 
 
-POSITIVE = f"positive pos p + er+ erpos prpos herpos {YES}"
-NEGATIVE = f"negative neg - er- erneg prneg herneg {NO}"
+POSITIVE = f"positive positve pos p + er+ er_positive er-positive erpos prpos herpos {YES}"
+NEGATIVE = f"negative neg - er- er_negative er-negative erneg prneg herneg {NO}"
 RECEPTORS = _lookup({1.0: POSITIVE, 0.0: NEGATIVE})
 receptor_status = _spellings(
-    {"positive": POSITIVE, "negative": NEGATIVE, "indeterminate": "indeterminate i"}
+    {
+        "positive": POSITIVE,
+        "negative": NEGATIVE,
+        "indeterminate": "indeterminate i equivocal borderline",
+    }
 )
 # The one vocabulary of outcomes. The spellings on one line mean the same.
 OUTCOME_WORDS = _lookup(
@@ -108,8 +119,15 @@ stage = _spellings(
 )
 
 
+def without_unknown(column: pd.Series, spellings: set[str] = UNKNOWN) -> pd.Series:
+    """With a gap wherever the column says in words that there is no value."""
+    if column.dtype.kind in "biufM":
+        return column
+    return column.mask(column.isin([x for x in column.dropna().unique() if plain(x) in spellings]))
+
+
 def number(column: pd.Series) -> pd.Series:
-    known = column.mask(column.astype(str).str.strip().str.lower().isin(UNKNOWN))
+    known = without_unknown(column)
     numbers = pd.to_numeric(known, errors="coerce").astype(float)
     unreadable = known[numbers.isna() & known.notna()]
     if len(unreadable):
@@ -166,7 +184,8 @@ def harmonise(table: pd.DataFrame, **fields: str | pd.Series) -> pd.DataFrame:
 
 def er_status(clinical: pd.DataFrame | None, samples: pd.Index) -> pd.Series:
     """Each sample's ER status, under any usual column name; NaN where it is not given."""
-    names = ("er", "er status", "er status ihc", "er ihc", "estrogen receptor")
+    names = ["er", "er status", "er status ihc", "er status by ihc", "er ihc", "estrogen receptor"]
+    names += ["estrogen receptor status", "breast carcinoma estrogen receptor status"]
     try:
         er = column_of(pd.DataFrame(clinical), *names)
     except MissingColumn:

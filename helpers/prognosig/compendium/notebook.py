@@ -4,7 +4,8 @@ import html
 import io
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from inspect import signature
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,13 +14,21 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
+from prognosig.analyses.reading import account
 from prognosig.catalogue.datasets import OWN_FILES, Absent, data_set
 from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.outcome import Outcome
 from prognosig.cohorts.user_files import read_cohort
 from prognosig.compendium import ledger, parameters
 from prognosig.compendium.examples import simulated_files
 from prognosig.compendium.run_folder import RunFolder
-from prognosig.errors import InputError, SourceUnavailable, examples, require_known
+from prognosig.errors import (
+    InputError,
+    SourceUnavailable,
+    examples,
+    options_start_with,
+    require_known,
+)
 from prognosig.io.atomic import write_file
 from prognosig.io.cache import cached
 from prognosig.io.csv_output import write_csv
@@ -109,9 +118,17 @@ class Notebook:
         return cohorts
 
     def read(
-        self, expression: str, clinical: str, reading: Mapping[str, Any], example: str = ""
+        self,
+        expression: str,
+        clinical: str,
+        example: str = "",
+        not_genes: Sequence[Any] = (),
+        **reading: Mapping[str, Any],
     ) -> Cohort:
-        """The user's files or, with none named, the "breast" or "lung" example."""
+        """The user's files or, with none named, the "breast" or "lung" example.
+
+        The one further keyword is the notebook's parameter that holds settings for `read_cohort`.
+        """
         if not expression:
             if clinical or not example:
                 raise InputError(f"{clinical} was given with no expression file. Give both.")
@@ -119,12 +136,18 @@ class Notebook:
                 example, self.folder.path / "examples", self.name[:2]
             )
             self.simulated = True
-        logging.getLogger("prognosig").setLevel(logging.ERROR)  # the notes are shown below instead
-        cohort = read_cohort(expression, clinical or None, **reading)
-        notes = "".join(f" {note[0].upper()}{note[1:]}." for note in cohort.notes)
-        size = f"{len(cohort):,} samples and {cohort.expression.shape[1]:,} genes"
-        self.say(f"{cohort.name}: {size}.{notes}")
-        return cohort
+        [(parameter, settings)] = reading.items()
+        for name in settings:
+            require_known(name, list(signature(read_cohort).parameters)[2:], "reading setting")
+        settings = {**settings, "not_genes": [settings.get("not_genes"), *not_genes]}
+        logging.getLogger("prognosig").setLevel(logging.ERROR)  # `describe` shows the notes instead
+        with options_start_with(f"-p {parameter}"):
+            return read_cohort(expression, clinical or None, **settings)
+
+    def describe(self, cohort: Cohort, outcome: Outcome | None = None, part: str = "read") -> None:
+        """Show what was read, and which label was taken as the event."""
+        table = account(cohort, outcome).to_frame()
+        self.table(table, part, f"What was read from {cohort.name}.", rows=len(table))
 
     def cross_validate(self, task: Task, folds: int, repeats: int) -> CrossValidation:
         """Seeded, and cached on disk, since several notebooks need the same ones."""

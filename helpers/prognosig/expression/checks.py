@@ -1,5 +1,8 @@
 """Refusing matrices that would give plausible but wrong scores."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -13,9 +16,9 @@ UNLIKE_SDS = 3.0
 PROFILE_GENES = 500  # evenly spaced ones are enough to judge that
 
 
-def as_matrix(expression: pd.DataFrame | ArrayLike) -> pd.DataFrame:
+def as_matrix(expression: Any) -> pd.DataFrame:
     """A samples x genes frame of floats, with gaps allowed and infinities refused."""
-    frame = pd.DataFrame(expression)
+    frame = expression.to_df() if hasattr(expression, "obs_names") else pd.DataFrame(expression)
     if frame.empty:
         raise InputError(f"The expression matrix is empty (shape {frame.shape}).")
     try:
@@ -33,12 +36,40 @@ def as_matrix(expression: pd.DataFrame | ArrayLike) -> pd.DataFrame:
     return pd.DataFrame(values, frame.index, frame.columns, copy=False)
 
 
-def require_named(table: object) -> None:
+def named(table: Any) -> pd.DataFrame:
+    """A data frame whose columns can be genes. An AnnData gives its own."""
+    table = table.to_df() if hasattr(table, "obs_names") else table
     if not isinstance(table, pd.DataFrame):
         raise InputError(
             f"This needs a data frame of samples x genes, not a {type(table).__name__}: genes go "
             "by name. Use pd.DataFrame(values, samples, genes)."
         )
+    if is_numbering(table.columns):
+        raise InputError(
+            f"The columns ({examples(table.columns, 3)}) are a numbering, not genes. Name them by "
+            "symbol or Entrez ID."
+        )
+    return table
+
+
+def is_numbering(names: Iterable[object]) -> bool:
+    """Are these nearly all whole numbers, each next to another? No list of Entrez IDs is."""
+    texts = [str(name).removesuffix(".0") for name in names]
+    numbers = {int(text) for text in texts if text.isdecimal()}
+    return len(numbers) > len(texts) / 2 and sum(n + 1 in numbers for n in numbers) + 1 > max(
+        0.9 * len(numbers), 3
+    )
+
+
+def is_centred(values: np.ndarray) -> bool:
+    """Is each gene given against its own typical level, as z-scores and log ratios are?"""
+    known = values[~np.isnan(values)]
+    if not len(known) or not 0.15 < (known < 0).mean() < 0.9 or np.quantile(np.abs(known), 0.9) > 5:
+        return False
+    if len(values) < 3:  # one sample's log expression spreads more widely than this
+        return bool(np.quantile(np.abs(known), 0.9) < 2.5)
+    table = pd.DataFrame(values.clip(-5, 5))
+    return not table.mean().var() > 2 * table.var().mean()
 
 
 def complete_matrix(expression: pd.DataFrame | ArrayLike) -> pd.DataFrame:
@@ -66,6 +97,8 @@ def require_log_scale(expression: pd.DataFrame, shifted: bool = False) -> None:
     """With `shifted`, for methods that ignore a common offset, only the values' span counts."""
     values = expression.to_numpy()
     too_large = values > LARGEST_LOG_VALUE + (max(values.min(), 0) if shifted else 0)
+    if too_large.any() and is_centred(values):  # an amplified gene's z-score can be in the hundreds
+        return
     remedy = "These look like unlogged intensities, counts or TPM: use log2(x + 1)."
     _refuse_cells(expression, too_large, f"a value above {LARGEST_LOG_VALUE:g}", remedy)
 

@@ -51,8 +51,9 @@ def find_duplicates(
     80
     """
     within = expression_b is None
-    expression_b = expression_a if expression_b is None else expression_b
-    a, b = _standardised(as_matrix(expression_a), as_matrix(expression_b))
+    expression_a = as_matrix(expression_a)
+    expression_b = expression_a if expression_b is None else as_matrix(expression_b)
+    a, b = _standardised(expression_a, expression_b)
     correlation = _correlations(a, b)
     if within:
         np.fill_diagonal(correlation, -1)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from prognosig.expression.annotation import hgnc_genes
 
 # From the most to the least certain: a name is read as the first kind that knows it.
 IDENTIFIER_KINDS = ("symbol", "entrez", "ensembl", "refseq", "probe", "aliases", "synonyms")
-COLLAPSE_RULES = ("highest_mean", "most_variable", "average", "highest")
+COLLAPSE_RULES = ("highest_mean", "most_variable", "average", "highest", "sum")
 _SUFFIX = re.compile(r"^((?:ENSG|[NX][MR]_)\d+)\.\d+$|^(\d+)\.0$")
 
 
@@ -67,14 +67,15 @@ def hgnc_resolver() -> GeneResolver:
 def choose_probes(probes: pd.DataFrame, genes: Sequence[str], rule: str) -> np.ndarray:
     """The positions of the columns that stand for their genes. Empty columns never do.
 
-    `highest_mean` is the papers' rule and `most_variable` is genefu's. The other two keep every
+    `highest_mean` is the papers' rule and `most_variable` is genefu's. The others keep every
     column. `average` is for standardised probes, whose means say nothing. `highest` takes each
-    sample's own highest value, and so does not depend on the other samples.
+    sample's own highest value, and so does not depend on the other samples. `sum` is for the
+    unlogged transcripts of one gene.
     """
     require_known(rule, COLLAPSE_RULES, "collapse rule")
     counts = probes.count().to_numpy()
     measured = np.flatnonzero(counts)
-    if rule in ("average", "highest") or len(set(genes)) == len(genes):
+    if rule in ("average", "highest", "sum") or len(set(genes)) == len(genes):
         return measured
     if rule == "highest_mean":
         merit = probes.mean().to_numpy()
@@ -103,9 +104,9 @@ def collapse(
     if chosen.columns.is_unique:
         return chosen
     repeated = chosen.columns.duplicated(keep=False)
-    merged = (
-        chosen.loc[:, repeated].T.groupby(level=0).agg("mean" if rule == "average" else "max").T
-    )
+    groups = chosen.loc[:, repeated].T.groupby(level=0)
+    merge = {"sum": partial(groups.sum, min_count=1), "average": groups.mean, "highest": groups.max}
+    merged = merge[rule]().T
     values = chosen.to_numpy(float)[:, ~chosen.columns.duplicated()]
     values[:, chosen.columns.unique().get_indexer(merged.columns)] = merged
     return pd.DataFrame(values, chosen.index, chosen.columns.unique(), copy=False)

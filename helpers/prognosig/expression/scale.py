@@ -1,107 +1,92 @@
-"""Recognising unlogged values, and putting them on the log2 scale."""
+"""Putting values of any scale on the log2 scale."""
 
 import numpy as np
 import pandas as pd
 
-from prognosig.errors import InputError, examples, option, require_known
-from prognosig.expression.checks import LARGEST_LOG_VALUE
+from prognosig.errors import InputError, examples, require_known
+from prognosig.expression.recognition import FEWEST_FOR_DEPTH, Values, recognise, require_possible
 
-SCALES = ("auto", "log2", "linear", "tpm", "counts")
-CONVERSIONS = {
-    "linear": "unlogged intensities, converted to log2 with values below 1 taken as 1",
+SCALES = {
+    "log2": "",
+    "log10": "log10, converted to log2",
+    "zscore": "z-scores, left as they are; scores that rank genes within a sample are refused",
+    "ratio": "unlogged ratios, converted to log2",
+    "linear": "unlogged intensities, converted to log2",
     "tpm": "TPM or FPKM, converted to log2(x + 1)",
     "counts": "counts, converted to log2(counts per million + 1)",
+    "log_counts": "logged counts of uneven depth, converted to log2(counts per million + 1)",
+    "ct": "qPCR Ct values, turned so that higher means more",
+    "delta_ct": "qPCR delta Ct values, turned so that higher means more",
 }
-FEWEST_FOR_LIBRARY_SIZE = 5000
-MOST_GAPS = 0.1
+# The reference genes of Oncotype DX, PAM50 and EndoPredict, and other usual ones.
+HOUSEKEEPING = """ACTB GAPDH RPLP0 GUSB TFRC MRPL19 PSMC4 PUM1 SF3A1 CALM2 OAZ1 RPL37A B2M HPRT1 TBP
+PPIA UBC YWHAZ""".split()  # noqa: SIM905
+HOUSEKEEPING_LEVEL = 15  # where their mean is put, in log2
+
+
+def settle(expression: pd.DataFrame, scale: str = "auto", hint: str = "") -> str:
+    """The stated scale if the values allow it, or else the one that they show."""
+    require_known(scale, ["auto", *SCALES], "scale")
+    if scale == "auto":
+        return recognise(expression, hint)
+    require_possible(expression, scale)
+    return scale
 
 
 def to_log2(expression: pd.DataFrame, scale: str = "auto") -> tuple[pd.DataFrame, str]:
-    """The matrix in log2, and what was done. Each sample is converted by itself, in place."""
-    require_known(scale, SCALES, "scale")
+    """The matrix in log2, and what was done."""
+    return converted(expression, settle(expression, scale))
+
+
+def as_counts(expression: pd.DataFrame) -> pd.DataFrame:
+    base, offset = Values.of(expression).counts_behind() or (2, 1)
+    counts = (base**expression - offset).clip(lower=0)
+    # Rounding in the file must not make a count of 3 into 2.9999.
+    return counts.where((counts - counts.round()).abs() > 1e-3 * counts, counts.round())
+
+
+def _loading(housekeeping: np.ndarray) -> np.ndarray | float:
+    """Each sample's mean Ct. If those agree to a tenth of a cycle, the rest is only noise."""
+    if not housekeeping.size:
+        return 25
+    levels = housekeeping.mean(axis=1, keepdims=True)
+    return levels.mean() if len(levels) >= 10 and levels.std() < 0.1 else levels
+
+
+def converted(expression: pd.DataFrame, scale: str) -> tuple[pd.DataFrame, str]:
+    """Each sample is converted by itself, and in place."""
+    note = SCALES[scale]
+    if scale == "log_counts":
+        return converted(as_counts(expression), "counts")[0], note
+    if scale in ("log2", "zscore"):
+        return expression, note
     values = np.require(expression.to_numpy(float), requirements="W")
-    scale = _recognise(values, expression) if scale == "auto" else scale
-    if scale == "log2":
-        return expression, ""
-    if scale == "linear":
-        np.maximum(values, 1, out=values)
-    elif np.nanmin(values) < 0:
-        raise InputError(f"The values include negative ones, so they are not {scale}. {_remedy()}")
+    steady = expression.columns.isin(HOUSEKEEPING) & ~np.isnan(values).any(axis=0)
+    against = f", each sample against {examples(expression.columns[steady], 8)}"
+    if scale in ("log10", "delta_ct"):
+        values *= np.log2(10) if scale == "log10" else -1
+    elif scale == "ct":
+        np.subtract(_loading(values[:, steady]) + HOUSEKEEPING_LEVEL, values, out=values)
+        note += (
+            against if steady.any() else "; no housekeeping gene is there to correct for loading"
+        )
+    elif scale in ("linear", "ratio"):
+        # An intensity below 1 is noise. A small ratio is a measurement.
+        floor = 1 if Values.of(expression).quantile(0.5) > 16 else np.nanmin(values[values > 0])
+        note += f", with values below {floor:g} taken as that" * bool((values < floor).any())
+        np.log2(np.maximum(values, floor, out=values), out=values)
     else:
         if scale == "counts":
             totals = np.array([np.nansum(row) for row in values])
             if not totals.all():
-                raise InputError(
-                    f"Sample {examples(expression.index[totals == 0])} has no counts. Remove it."
+                empty = examples(expression.index[totals == 0])
+                raise InputError(f"Sample {empty} has no counts. Remove it.")
+            if values.shape[1] < FEWEST_FOR_DEPTH and steady.sum() >= 2:
+                # One amplified gene can make up most of a small panel's total.
+                totals = (
+                    2 ** np.log2(values[:, steady] + 1).mean(axis=1) * 1e6 / 2**HOUSEKEEPING_LEVEL
                 )
+                note = f"counts, converted to log2{against}"
             values *= 1e6 / totals[:, None]
-        values += 1
-    np.log2(values, out=values)
-    return pd.DataFrame(values, expression.index, expression.columns, copy=False), CONVERSIONS[
-        scale
-    ]
-
-
-def _remedy() -> str:
-    return f"State the scale with {option('scale')}: log2, linear, tpm or counts."
-
-
-def _recognise(values: np.ndarray, expression: pd.DataFrame) -> str:
-    large = values > LARGEST_LOG_VALUE
-    if not large.any():
-        return "log2"
-    per_sample = large.sum(axis=1)
-    if per_sample.min() < max(3, 0.01 * values.shape[1]):
-        row, column = np.unravel_index(large.argmax(), large.shape)
-        raise InputError(
-            f"Sample {expression.index[row]} has {values[row, column]:g} for "
-            f"{expression.columns[column]}, too large for a log value, yet sample "
-            f"{expression.index[per_sample.argmin()]} looks logged. Remove what is not "
-            f"expression, and put all samples on one scale. If they are: {_remedy()}"
-        )
-    some = values[:50][~np.isnan(values[:50])]
-    if some.min() < 0:
-        return "linear"
-    # Estimated counts have fractions, but their totals are far above TPM's million.
-    whole = (some == some.round()).all()
-    has_zeros = (some == 0).mean() > 0.01
-    if whole or (has_zeros and np.median(np.nansum(values[:50], axis=1)) > 3e6):
-        if values.shape[1] >= FEWEST_FOR_LIBRARY_SIZE and has_zeros:
-            return "counts"
-        raise InputError(
-            "The values are unlogged, and could be counts or intensities: there are too few "
-            f"genes or zeros to tell. {_remedy()}"
-        )
-    return (
-        "tpm"
-        if has_zeros or np.allclose(np.nansum(values[:50], axis=1), 1e6, rtol=0.01)
-        else "linear"
-    )
-
-
-def fill_gaps(expression: pd.DataFrame, centre: pd.Series | None = None) -> pd.DataFrame:
-    """Each gap takes its gene's `centre`, by default its median, which carries no evidence."""
-    values = expression.to_numpy(float)
-    gapped = np.flatnonzero(np.isnan(values).any(axis=0))
-    if not len(gapped):
-        return expression
-    part, values = expression.iloc[:, gapped], values.copy()
-    fills = part.median() if centre is None else centre.reindex(part.columns)
-    values[:, gapped] = np.where(part.isna(), fills.to_numpy(), part)
-    return pd.DataFrame(values, expression.index, expression.columns, copy=False)
-
-
-def complete_from(expression: pd.DataFrame, centre: pd.Series) -> pd.DataFrame:
-    """A reference's genes, with its `centre` for the few that a sample lacks."""
-    if not expression.columns.equals(centre.index):
-        expression = expression.reindex(columns=centre.index)
-    gaps = np.isnan(expression.to_numpy(float))
-    share = gaps.mean(axis=1)
-    if share.max() > MOST_GAPS:
-        raise InputError(
-            f"Sample {expression.index[share.argmax()]} lacks {share.max():.0%} of the "
-            f"reference's genes, such as {examples(centre.index[gaps[share.argmax()]], 3)}; the "
-            f"limit is {MOST_GAPS:.0%}. Use the same identifiers, or fit again on the genes that "
-            "both have."
-        )
-    return fill_gaps(expression, centre)
+        np.log2(np.add(values, 1, out=values), out=values)
+    return pd.DataFrame(values, expression.index, expression.columns, copy=False), note

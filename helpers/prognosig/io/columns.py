@@ -12,6 +12,11 @@ def spelling(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold())
 
 
+def words(name: object) -> list[str]:
+    """The words of "OS.time", "days_to_death" or "followUpMonths", in small letters."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", str(name)).casefold())
+
+
 def column_of(table: pd.DataFrame, *names: str) -> pd.Series:
     """The column under the first of these names that the table has, however it is punctuated."""
     for name in names:

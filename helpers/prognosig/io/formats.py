@@ -10,7 +10,7 @@ import pandas as pd
 from prognosig.errors import InputError
 from prognosig.io.locations import PACKAGE
 from prognosig.io.registry import fetch
-from prognosig.io.streams import open_bytes
+from prognosig.io.streams import open_bytes, open_text
 
 
 def r_objects(source: str) -> dict[str, Any]:
@@ -54,8 +54,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def read_gmt(path: Path) -> dict[str, list[str]]:
     """Gene sets by name. A GMT line is a name, a description and genes, separated by tabs."""
     gene_sets: dict[str, list[str]] = {}
-    with open_bytes(path) as stream:
-        lines = stream.read(2**28).decode("utf-8-sig").splitlines()
+    with open_text(path) as stream:
+        lines = stream.read(2**28).splitlines()
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue

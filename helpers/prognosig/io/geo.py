@@ -13,6 +13,7 @@ GEO = "https://ftp.ncbi.nlm.nih.gov/geo"
 PLATFORM_QUERY = (
     "https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={}&form=text&view=full"
 )
+PLATFORM = re.compile(r"GPL\d+", re.IGNORECASE)
 ACCESSION = re.compile(r"(GSE\d+)(?:-(GPL\d+))?", re.IGNORECASE)
 
 
@@ -73,7 +74,7 @@ def _platforms_listed(accession: str) -> list[str]:
 
 def find_platform(platform: str) -> Source:
     """GEO's curated annotation where there is one, otherwise the submitter's table; fetched."""
-    if not re.fullmatch(r"GPL\d+", platform):
+    if not PLATFORM.fullmatch(platform):
         raise InputError(f"{platform!r} is not a GEO platform accession, such as GPL96.")
     curated = _source(f"{_folder(platform)}/annot/{platform}.annot.gz", b"^")
     url = PLATFORM_QUERY.format(platform)

@@ -14,7 +14,21 @@ from pyarrow import csv as arrow_csv
 
 from prognosig.errors import InputError
 
-MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "Null", "None")
+MISSING: tuple[str, ...] = (
+    "",
+    "NA",
+    "na",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "NaN",
+    "nan",
+    "null",
+    "NULL",
+    "Null",
+    "None",
+)
+MISSING += ("#DIV/0!", "#NUM!", "#VALUE!", "#NV", "-", "--", ".", "Undetermined", "Undet.", "No Ct")
 MAX_VALUES = 500_000_000
 
 

@@ -20,6 +20,7 @@ PLAIN_TAGS = ("title", "source_name_ch1", "organism_ch1", "platform_id", "descri
 class Series:
     values: pd.DataFrame  # samples x probes
     samples: pd.DataFrame  # text: GEO's plain fields, and one column per characteristic
+    probes: pd.DataFrame | None = None  # the platform's table, if the file carries it
 
 
 def sample_fields(tags: Mapping[str, Sequence[str]]) -> dict[str, str]:
@@ -43,7 +44,7 @@ def no_values(path: Path, supplements: Sequence[str]) -> InputError:
         if supplements
         else "Look for its supplementary files in GEO."
     )
-    return InputError(f"{path} has no table of values. {where} Read such a file with read_cohort.")
+    return InputError(f"{path} has no table of values. {where} Give such a file instead.")
 
 
 def read_series_matrix(path: Path) -> Series:

@@ -2,28 +2,25 @@
 
 import itertools
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from prognosig.errors import InputError, examples, option
-from prognosig.io.columns import column_of, spelling
-from prognosig.io.matrix_text import MISSING, require_within_limit, split_cells
-from prognosig.io.streams import not_utf8, open_bytes
+from prognosig.io import frames
+from prognosig.io.matrix_text import MISSING, split_cells
+from prognosig.io.streams import open_text
 
 DELIMITERS = ("\t", ";", ",", "|", " ")
 PREVIEW_ROWS = 60
-MAX_TABLE_BYTES, MAX_WORKBOOK_BYTES = 2**28, 2**30
+MAX_TABLE_BYTES = 2**28
+ID_COLUMNS = ("sample", "sampleid", "samplename", "id", "patient", "patientid", "geoaccession")
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+")
-MAGIC = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet"}
-ID_COLUMNS = ("sample", "sampleid", "samplename", "id", "patient", "patientid", "geoaccession")
-SAMPLE_COLUMNS = (*ID_COLUMNS, "")
 
 
 @dataclass(frozen=True)
@@ -32,15 +29,10 @@ class Header:
     names: list[str]  # one for every column of the body
 
 
-def binary_format(path: Path) -> str | None:
-    with open_bytes(path) as stream:
-        return MAGIC.get(stream.read(4))
-
-
 def split_rows(text: str, path: Path) -> tuple[str, list[list[str]]]:
     """The separator that cuts the most rows alike, and the rows that it gives."""
     if "\0" in text:
-        raise InputError(not_utf8(path))
+        raise InputError(f"{path} is not a table in any form that we read. Save it as CSV.")
     preview = [line for line in text[: 2**24].splitlines()[: 4 * PREVIEW_ROWS] if line.strip()]
 
     def agreement(delimiter: str) -> float:
@@ -53,54 +45,6 @@ def split_rows(text: str, path: Path) -> tuple[str, list[list[str]]]:
     votes = {delimiter: agreement(delimiter) for delimiter in DELIMITERS}
     delimiter = next(one for one in DELIMITERS if votes[one] >= 0.5 * max(votes.values()))
     return delimiter, split_cells(text, delimiter, path)
-
-
-def excel_rows(path: Path) -> list[list[str]]:
-    """The cells of the one sheet that holds a table."""
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as workbook:
-            if sum(member.file_size for member in workbook.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InputError(
-                    f"{path} unpacks to over {MAX_WORKBOOK_BYTES // 2**30} GB, the limit for a "
-                    "workbook. Save it as CSV."
-                )
-    try:
-        sheets = pd.read_excel(
-            path, sheet_name=None, header=None, dtype=object, keep_default_na=False
-        )
-    except Exception as error:  # each Excel engine has its own errors
-        raise InputError(
-            f"{path} is not a workbook that can be read ({error}). Save it as CSV."
-        ) from error
-    tables = {name: sheet for name, sheet in sheets.items() if min(sheet.shape) > 1}
-    if len(tables) != 1:
-        raise InputError(
-            f"{path} has {len(tables)} sheets with a table ({examples(tables)}). Save the one "
-            "you mean by itself."
-        )
-    return [[_cell_text(cell) for cell in row] for row in next(iter(tables.values())).to_numpy()]
-
-
-def _cell_text(cell: object) -> str:
-    if pd.isna(cell):
-        return ""
-    return cell.strftime("%Y-%m-%d") if isinstance(cell, date) else str(cell).strip()
-
-
-def parquet_table(path: Path) -> pd.DataFrame:
-    from pyarrow import ArrowException, parquet
-
-    try:
-        shape = parquet.read_metadata(path)
-        require_within_limit(path, shape.num_rows * shape.num_columns)
-        table = pd.read_parquet(path)
-    except (ArrowException, OSError) as error:
-        raise InputError(
-            f"{path} is not a Parquet file that can be read ({error}). Write it again."
-        ) from error
-    if not isinstance(table.index, pd.RangeIndex) or table.index.name:
-        table = table.reset_index(names=table.index.name or "")
-    return table.rename(columns=str)
 
 
 def find_header(rows: Sequence[Sequence[str]], path: Path) -> Header:
@@ -161,26 +105,20 @@ def decimal_mark(cells: Iterable[str], where: str, given: str | None = None) -> 
     return mark
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(source: Any, sheet: str = "") -> pd.DataFrame:
     """A small table, such as a clinical one, as text by line number. Gaps are NaN."""
-    kind = binary_format(path)
-    if kind == "parquet":
-        table = parquet_table(path)
-        rows = [
-            list(table.columns),
-            *table.convert_dtypes().astype(object).map(_cell_text).to_numpy().tolist(),
-        ]
-    elif kind == "excel":
-        rows = excel_rows(path)
-    else:
-        with open_bytes(path) as stream:
-            content = stream.read(MAX_TABLE_BYTES + 1)
-            if len(content) > MAX_TABLE_BYTES:
-                raise InputError(
-                    f"{path} is over the limit of {MAX_TABLE_BYTES // 2**20} MB for such a "
-                    "table. Is it the expression file?"
-                )
-            _, rows = split_rows(content.decode("utf-8-sig"), path)
+    path, content = frames.name_of(source), frames.load(source, sheet)
+    if isinstance(content, frames.Frame):
+        return frames.as_text(content.table if content.samples is None else content.samples)
+    if content is None:
+        with open_text(path) as stream:
+            text = stream.read(MAX_TABLE_BYTES + 1)
+        if len(text) > MAX_TABLE_BYTES:
+            raise InputError(
+                f"{path} is over the limit of {MAX_TABLE_BYTES // 2**20} MB for such a table. Is "
+                "it the expression file?"
+            )
+    rows = split_rows(text, path)[1] if content is None else content
     header = find_header(rows, path)
     body, width = {}, len(header.names)
     for line, row in enumerate(rows[header.row + 1 :], header.row + 2):
@@ -192,7 +130,7 @@ def read_table(path: Path) -> pd.DataFrame:
         if any(row):
             body[line] = row[:width]
     table = pd.DataFrame(body.values(), list(body), header.names, dtype=object)
-    table = table.mask(table.isin(MISSING[:-1]))  # "None" can be a treatment
+    table = table.mask(table.isin(frames.BLANK))
     table = table.loc[:, (table.columns != "") | table.notna().any()]
     if not table.columns.is_unique:
         raise InputError(
@@ -218,37 +156,3 @@ def as_numbers(column: pd.Series, where: str, decimal: str | None = None) -> pd.
             f"have the decimal mark {mark!r} of the others. Use one mark."
         )
     return column.map(lambda cell: float(cell.replace(",", ".")), na_action="ignore").astype(float)
-
-
-def index_by_sample(
-    table: pd.DataFrame, samples: pd.Index | None, where: str, column: str = ""
-) -> pd.DataFrame:
-    """Indexed by `column`, or the one that holds most `samples`, or one named like an ID."""
-    if column:
-        ids = column_of(table, column)
-    else:
-        named = sorted(
-            table, key=lambda name: (*SAMPLE_COLUMNS, spelling(name)).index(spelling(name))
-        )
-        ids = table[named[0]]
-        if samples is not None:
-            # An unnamed first column may be row numbers, which must not pass for sample IDs.
-            found = {
-                name: table[name].dropna().drop_duplicates().isin(samples).sum() for name in named
-            }
-            by_name = [name for name in named if spelling(name) in ID_COLUMNS and found[name]]
-            ids = table[max(by_name or named, key=found.__getitem__)]
-    if samples is not None and not ids.isin(samples).any():
-        raise InputError(
-            f"{where}: no sample ID matches the expression file. Column {ids.name!r} has "
-            f"{examples(ids, 3)}; the expression file has {examples(samples, 3)}. Spell them "
-            "alike, leading zeros included."
-        )
-    if ids.isna().any() or not ids.is_unique:
-        line = ids.index[ids.isna() | ids.duplicated()][0]
-        problem = "has no sample ID" if pd.isna(ids[line]) else f"repeats sample {ids[line]}"
-        raise InputError(
-            f"{where}, line {line} {problem} (column {ids.name!r}). Give each sample one row, or "
-            f"name the ID column with {option('sample_column')}."
-        )
-    return table.set_axis(ids.to_list())

@@ -127,6 +127,7 @@ class ExpressionModel(TwoClassModel):
     def _expression(self, X: Any, reset: bool = False) -> pd.DataFrame:
         if not reset:
             check_is_fitted(self)
+        X = X.to_df() if hasattr(X, "obs_names") else X
         if not isinstance(X, pd.DataFrame):
             values = validate_data(self, X, reset=reset, dtype=float, ensure_min_features=1 + reset)
             return pd.DataFrame(values, columns=getattr(self, "feature_names_in_", None))

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from prognosig.cohorts.vocabulary import number
 from prognosig.errors import InputError
 from prognosig.models.forest import BalancedForest
-from prognosig.models.predictors import is_factor
+from prognosig.models.predictors import is_factor, level_codes
 
 
 class CovariateFiller(TransformerMixin, BaseEstimator):
@@ -60,15 +61,10 @@ class CovariateFiller(TransformerMixin, BaseEstimator):
         for name in self.fills_:
             if name in self.levels_:
                 levels = self.levels_[name]
-                known[name] = pd.Categorical.from_codes(
-                    levels.categories.get_indexer(X[name]), dtype=levels
-                )
-            elif is_factor(X[name]) and X[name].notna().any():
-                raise InputError(
-                    f"Covariate {name!r} was numbers in training but is text here. Recode it."
-                )
+                codes = level_codes(levels.categories, X[name])
+                known[name] = pd.Categorical.from_codes(codes, dtype=levels)
             else:
-                known[name] = X[name].to_numpy(dtype=float, na_value=np.nan)
+                known[name] = number(X[name]).to_numpy()
         return pd.DataFrame(known, X.index)
 
 

@@ -18,8 +18,8 @@ from prognosig.expression.checks import (
     require_log_scale,
     select_genes,
 )
+from prognosig.expression.gaps import MOST_GAPS, complete_from
 from prognosig.expression.normalise import matched_to
-from prognosig.expression.scale import MOST_GAPS, complete_from
 from prognosig.models.classifier import UNFITTED, ExpressionModel, ModelSignature, two_classes
 from prognosig.models.t_selection import ClassSums
 

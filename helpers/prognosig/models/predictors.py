@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
+from prognosig.cohorts.vocabulary import comparable, number, plain
 from prognosig.errors import InputError
 from prognosig.models.trees import MAX_LEVELS, MAX_SAMPLES, UNSEEN_LEVEL, Data
 
@@ -13,6 +14,18 @@ Levels = dict[int, tuple[pd.Index, bool]]  # by column position: the levels, and
 
 def is_factor(column: pd.Series) -> bool:
     return not pd.api.types.is_numeric_dtype(column.infer_objects())
+
+
+def level_codes(levels: pd.Index, column: pd.Series) -> np.ndarray:
+    """Each cell's place among the levels, or -1. "Positive" and "pos" are both "positive"."""
+    codes = levels.get_indexer(column.astype(object))
+    for same in (plain, comparable):
+        unmatched = (codes < 0) & column.notna().to_numpy()
+        if unmatched.any():
+            keys = pd.Series(range(len(levels)), [same(level) for level in levels])
+            keys = keys[~keys.index.duplicated(keep=False)].to_dict()
+            codes[unmatched] = [keys.get(same(cell), -1) for cell in column[unmatched]]
+    return codes
 
 
 def factor_levels(X: pd.DataFrame | ArrayLike) -> Levels:
@@ -44,11 +57,16 @@ def encode(X: pd.DataFrame | ArrayLike, levels: Levels) -> np.ndarray:
             f"Predictor {gaps.idxmax()!r} has {gaps.max()} missing value(s) (NaN). "
             "Drop those patients, or impute within the training fold."
         )
+    if isinstance(X, pd.DataFrame):
+        worded = [at for at, kind in enumerate(X.dtypes) if kind.kind == "O" and at not in levels]
+        X = X.copy() if worded else X
+        for position in worded:
+            X.isetitem(position, number(X.iloc[:, position]))
     if levels:
         X = pd.DataFrame(X).copy()
         for position, (names, ordered) in levels.items():
             column = X.iloc[:, position]
-            codes = names.get_indexer(column)
+            codes = level_codes(names, column)
             if ordered and (codes < 0).any():
                 raise InputError(
                     f"Ordered predictor {column.name!r} has the unknown level "

@@ -18,7 +18,7 @@ from prognosig.expression.checks import (
     require_alike,
     select_genes,
 )
-from prognosig.expression.scale import complete_from
+from prognosig.expression.gaps import complete_from
 from prognosig.models.classifier import UNFITTED, ExpressionModel, ModelSignature, two_classes
 from prognosig.models.gene_logistic import gene_logistic
 from prognosig.signatures.base import BaseReference, base_scores, column_medians

@@ -7,9 +7,9 @@ from typing import Any, Self
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.expression.checks import as_matrix
+from prognosig.expression.checks import as_matrix, named
+from prognosig.expression.gaps import complete_from, fill_gaps
 from prognosig.expression.genes import GeneResolver, collapse, hgnc_resolver
-from prognosig.expression.scale import complete_from, fill_gaps
 from prognosig.io.cache import cached
 from prognosig.io.formats import read_gmt
 from prognosig.io.registry import fetch
@@ -52,7 +52,7 @@ class E2F4(Formula):
         return replace(self, state={**state, "targets": self.table, "centre": centre, "base": base})
 
     def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
-        coverage, x = self._genes(expression, None)[1].coverage, _one_column_each(expression)
+        coverage, x = self._genes(named(expression), None)[1].coverage, _one_column_each(expression)
         if self.state:
             scores = self.state["base"].score(complete_from(x, self.state["centre"]))
         else:
@@ -76,4 +76,5 @@ class E2F4(Formula):
 
 
 def _one_column_each(expression: pd.DataFrame) -> pd.DataFrame:
-    return collapse(as_matrix(expression), [str(gene) for gene in expression.columns], "highest")
+    x = as_matrix(expression)
+    return collapse(x, [str(gene) for gene in x.columns], "highest")

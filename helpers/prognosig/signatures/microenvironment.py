@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.expression.checks import as_matrix
+from prognosig.errors import InputError
+from prognosig.expression.checks import as_matrix, is_centred, named
 from prognosig.expression.genes import GeneResolver, hgnc_resolver
 from prognosig.io.cache import cached
 from prognosig.io.formats import read_gmt, text_table
@@ -50,6 +51,7 @@ class Microenvironment(Signature):
 
     def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
         (background, sets), fraction = self.sets(), 0 if self.allow_partial else SMALLEST_COVERAGE
+        expression = named(expression)
         ranked = GeneResolver(background).to_genes(expression, "highest")
         coverage = self.coverage(ranked)
         coverage.require("ESTIMATE", fraction, 10, expression.columns)
@@ -57,6 +59,11 @@ class Microenvironment(Signature):
         measured.require("ESTIMATE's background", fraction, 20, expression.columns)
 
         values = as_matrix(ranked).to_numpy()
+        if is_centred(values[:200]):
+            raise InputError(
+                "ESTIMATE ranks genes within a sample, and these values are centred gene by gene, "
+                "as z-scores are. Give the log expression that they were made from."
+            )
         by_symbol = ranked.columns.argsort()  # ties are walked in this order, as in R
         members = np.array([ranked.columns[by_symbol].isin(genes) for genes in sets.values()])
         blocks = np.split(values, range(SAMPLES_PER_BLOCK, len(values), SAMPLES_PER_BLOCK))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from prognosig.errors import InputError, PrognosigError, SourceUnavailable, UnscoredWarning
+from prognosig.expression.checks import named
 from prognosig.signatures.matching import GeneWeights
 from prognosig.signatures.modules import module
 from prognosig.signatures.registry import as_signature, choose
@@ -59,6 +60,9 @@ def score(
     >>> score(x, {"odx": "oncotype_dx", "mine": ["MKI67", "AURKA"]}).attrs["labels"]
     {'odx': 'Oncotype DX (16 of 16 genes)', 'mine': 'Module (2 of 2 genes)'}
     """
+    if clinical is None and hasattr(expression, "obs_names"):
+        clinical = expression.obs
+    expression = named(expression)
     scores: dict[str, Score] = {}
     problems: dict[str, PrognosigError] = {}
     chosen = choose(signatures, allow_partial, options)

@@ -12,8 +12,8 @@ from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import UnscoredWarning, examples, require_known
 from prognosig.expression.checks import (
     gene_profile,
+    named,
     require_alike,
-    require_named,
     require_reference_size,
 )
 from prognosig.expression.genes import GeneResolver
@@ -175,16 +175,17 @@ class Formula(Signature):
         return ""
 
     def coverage(self, expression: pd.DataFrame) -> Coverage:
-        return self._match(expression).coverage
+        return self._match(named(expression)).coverage
 
     def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
+        reference = named(reference)
         self._checked(reference, clinical)
         table = self.table if self.by == "symbol" else pd.DataFrame({"symbol": self.table["probe"]})
         own = [gene is not None for gene in GeneResolver(table).resolve(reference.columns)]
         return replace(self, state={"reference": reference.loc[:, own].reset_index(drop=True)})
 
     def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
-        x, found = self._genes(expression, clinical)
+        x, found = self._genes(named(expression), clinical)
         result = pd.DataFrame(self.formula(x, found, clinical))
         values = result.iloc[:, 0].rename(self.name or None)
         if len(unscored := values.index[values.isna()]):
@@ -198,7 +199,6 @@ class Formula(Signature):
         if not self.state:
             found = self._checked(expression, clinical)
             return found.values, found
-        require_named(expression)
         found = self._checked(self.state["reference"], None)
         x = found.same_genes_in(expression)
         require_alike(x, gene_profile(found.values))
@@ -210,7 +210,6 @@ class Formula(Signature):
 
     def _checked(self, reference: pd.DataFrame, clinical: pd.DataFrame | None) -> Match:
         """Its genes in a cohort that can serve as the reference."""
-        require_named(reference)
         if self.relative:
             require_reference_size(reference, self.title)
         found = self._match(reference)

@@ -204,7 +204,7 @@ def proportion(successes: ArrayLike) -> Estimate:
     >>> print(proportion([True] * 3 + [False] * 17))
     0.15 (0.05 to 0.36)
     """
-    flags = Outcome.of(successes).event.to_numpy()
+    flags = Outcome.of(np.asarray(successes)).event.to_numpy()
     if not len(flags):
         return Estimate.impossible("no patients")
     share = float(flags.mean())

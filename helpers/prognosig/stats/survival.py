@@ -11,7 +11,7 @@ from lifelines.exceptions import ConvergenceError, ConvergenceWarning
 from lifelines.statistics import logrank_test
 from numpy.typing import ArrayLike
 
-from prognosig.cohorts.alignment import finite
+from prognosig.cohorts.alignment import aligned, finite
 from prognosig.cohorts.outcome import Outcome
 from prognosig.errors import InputError, examples
 from prognosig.stats.estimate import Estimate, difference
@@ -179,7 +179,9 @@ def survival_at(outcome: Outcome, horizon: float) -> Estimate:
     return Estimate(value, low, high, error=error)
 
 
-def compare_groups(outcome: Outcome, high_risk: ArrayLike, horizon: float = 5) -> GroupComparison:
+def compare_groups(
+    outcome: Outcome, high_risk: ArrayLike, horizon: float | None = None
+) -> GroupComparison:
     """High- against low-risk patients: the log-rank test, hazard ratios, and survival at a time.
 
     GraphPad Prism's log-rank ratio is (O1/E1)/(O2/E2), and its Mantel-Haenszel ratio is
@@ -191,8 +193,8 @@ def compare_groups(outcome: Outcome, high_risk: ArrayLike, horizon: float = 5) -
         With times.
     high_risk : array-like of bool
         Each patient's group.
-    horizon : float, default 5
-        A time, in the outcome's unit.
+    horizon : float, optional
+        A time, in the outcome's unit. By default five years, for which that unit must be known.
 
     Returns
     -------
@@ -211,7 +213,7 @@ def compare_groups(outcome: Outcome, high_risk: ArrayLike, horizon: float = 5) -
     2.29 (1.11 to 4.73)
     """
     times, events = _arrays(outcome)
-    high = Outcome.of(high_risk, like=outcome.event).event.to_numpy()
+    high = Outcome.of(aligned(high_risk, outcome.patients).rename("high_risk")).event.to_numpy()
     p, excess = np.nan, 0.0
     if events.any() and 0 < high.sum() < len(high):
         test = logrank_test(times[high], times[~high], events[high], events[~high])
@@ -230,6 +232,7 @@ def compare_groups(outcome: Outcome, high_risk: ArrayLike, horizon: float = 5) -
             "log-rank": Estimate.normal(rates[1] - rates[0], error, "log"),
             "Mantel-Haenszel": Estimate.normal(excess / variance, variance**-0.5, "log"),
         }
+    horizon = outcome.span(years=5) if horizon is None else horizon
     survival = survival_at(outcome[~high], horizon), survival_at(outcome[high], horizon)
     patients = pd.DataFrame({"time": times, "event": events, "high_risk": high})
     gap = difference(*survival).within(-1, 1)

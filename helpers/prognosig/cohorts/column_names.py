@@ -1,0 +1,85 @@
+"""What the usual tools, and the usual clinical tables, call the things that are not expression."""
+
+import re
+
+from prognosig.io.columns import spelling, words
+
+# Numbers that describe a gene.
+ANNOTATION = re.compile(
+    r"(gene|transcript|probe(set)?|feature|tx|exon|row|spot|array ?address)?"
+    r"(stable)?(ids?|idref|no|nr|num|number|index|version)|.*(entrez|ncbi|hgnc|locuslink|omim).*"
+    r"|.*(length|lengths|lengthbp)|length.*|width|.*gccontent|gc|gcpercent|percentgc|pctgc|tax(on)?id"
+    r"|chr|chrom|chromosome.*|seqnames?|reference|strand|band|description|x|unnamed0|sample|patient"
+    r"|(gene|transcript|tx|chrom)?(start|end|stop)(bp|pos|position)?|tss|controltype|transcriptcount"
+)
+STATISTIC = re.compile(
+    r".*(log2?fc|foldchange|lfcse|basemean|aveexpr|logcpm|pval|padj|adjp|qval|fdr|svalue|dispersion)"
+    r".*|fc|lfc|ci[lr]|(cov|coverage|isopct|scaledestimate|stranded(first|second)|fpkmconf.*)"
+    r"|.*(samplesabovethreshold|avgcount|mincount|maxcount)"
+)
+# In limma's, edgeR's and DESeq2's tables these follow a statistic. Elsewhere they can be samples.
+SHORT_STATISTICS = {"t", "b", "f", "lr", "z", "p", "stat", "df", "se"}
+AVERAGES = {"mean", "means", "rowmeans", "avg", "average", "median", "stdev", "stddev", "variance"}
+OTHER_SUMMARIES = {"total", "sum", "rowsums", "sd", "std", "var", "cv", "min", "max"}
+QUALITY = re.compile(
+    r".*(detection|nbeads|beadstd|arraystd|narrays|abscall|statpairs|m(in|ax)signal|iswellabove"
+    r"|isposandsignif|signalerror).*|.*(flags?|call)"
+)
+# One sample can come with several measures. The first that a file has is the one that we take.
+MEASURES = {
+    "tpm": r"tpm(?:_unstranded)?",
+    "counts": r"(?:(?:raw|expected|est|read|num)[ ._]?)?(?:counts?|reads)|unstranded",
+    "fpkm": r"[fr]pkm(?:_unstranded)?",
+    "cpm": r"cpm|fpkm_uq(?:_unstranded)?",
+    "linear": r"(?:avg[ ._])?signal|intensity",
+}
+SUMMARY_ROW = re.compile(
+    r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual"
+    r"|not_aligned|alignment_not_unique|unassigned.*|(grand )?totals?( counts| reads)?|sum|mean"
+    r"|average|median|library[ _]size|ERCC[-_.]\d+|(POS|NEG)_[A-H](\(.*\))?",
+    re.IGNORECASE,
+)
+CLINICAL_WORDS = set(
+    """age sex gender race ethnicity bmi height weight menopause menopausal smoking smoker time days
+    day weeks months month years year yrs date followup follow fu survival surv os dfs rfs pfs dss
+    dmfs drfs efs pfi dfi ttr event events status censored censor cens dead death died deceased
+    alive vital relapse relapsed recurrence recurred recurrent progression metastasis response
+    responder pcr rcb outcome label class target group arm cohort batch site stage grade size node
+    nodes nodal histology subtype treatment treated therapy chemo chemotherapy dose score risk
+    purity cellularity tmb rin mutation mutated ihc percent""".split()  # noqa: SIM905
+)
+# These name a gene on a small panel, and a stain beside the gene's own symbol.
+STAINS = {"er": "ESR1", "pr": "PGR", "her2": "ERBB2", "ki67": "MKI67"}
+
+ALSO_GENES = ("EFS", "NODAL", "TTR")  # clinical words that, in capitals, are approved symbols
+
+
+def is_clinical(name: str) -> bool:
+    if name in ALSO_GENES:
+        return False
+    return bool(CLINICAL_WORDS & set(words(name))) or spelling(name) in ("y", "pt", "pn")
+
+
+def not_samples(names: list[str]) -> list[str]:
+    """Of a table with genes in rows: what each column is, or "" if it may be a sample."""
+    kinds: list[str] = []
+    for name in names:
+        plain, own = spelling(name), set(words(name))
+        follows = plain in SHORT_STATISTICS and kinds[-1:] == ["statistics"]
+        summary = own & AVERAGES or (own & OTHER_SUMMARIES and not re.search(r"\d", name))
+        if QUALITY.fullmatch(plain):
+            kinds.append("quality measures")
+        elif STATISTIC.fullmatch(plain) or follows or (summary and not measure_of(name)[0]):
+            kinds.append("statistics")
+        else:
+            kinds.append("gene annotation" * bool(ANNOTATION.fullmatch(plain)))
+    return kinds
+
+
+def measure_of(name: str) -> tuple[str, str]:
+    """The measure and the sample, from such as "S1_TPM", "count.S1" or a bare "TPM"."""
+    for form in (r"(){}", r"(.+?)[ ._:-]+{}", r"{}[ ._:-]+(.+)"):
+        for measure, pattern in MEASURES.items():
+            if found := re.fullmatch(form.format(f"(?:{pattern})"), name, re.IGNORECASE):
+                return measure, found[1]
+    return "", name
