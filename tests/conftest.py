@@ -101,3 +101,22 @@ def no_pauses(monkeypatch):
     pauses = []
     monkeypatch.setattr("time.sleep", pauses.append)
     return pauses
+
+
+@pytest.fixture
+def counts(expression, rng):
+    """Genes x samples, with depths that vary fivefold."""
+    rates = 2 ** (expression - expression.mean() + rng.normal(0, 2, expression.shape[1]))
+    depth = np.geomspace(8, 40, len(rates))[:, None]
+    table = pd.DataFrame(rng.poisson(rates * depth), rates.index, rates.columns).T
+    return table.rename_axis("gene")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="data.csv", **options):
+        text = content.to_csv(**options) if isinstance(content, pd.DataFrame) else content
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return tmp_path / name
+
+    return save

@@ -146,3 +146,29 @@ def test_a_users_gmt_and_weighted_table_join_the_panel(tmp_path, expression):
     assert np.allclose(scores["mine"], expression[["ESR1", "PGR"]].mean(axis=1))
     assert np.allclose(scores["weights"], 0.75 * expression["ESR1"] - 0.25 * expression["PGR"])
     assert table["coverage"].to_list() == ["2 of 3 genes", "2 of 2 genes"]
+
+
+def test_one_wide_table_of_noise_and_a_validation_file_on_another_scale(tmp_path, counts, rng):
+    def wide(values, prefix):
+        n = len(values)
+        clinical = {"Relapsed": ["no", "yes"] * (n // 2), "fu_months": rng.uniform(50, 90, n)}
+        table = values.assign(**clinical).set_axis([f"{prefix}{i}" for i in range(n)])
+        table.iloc[:4, -1] = 2
+        table.to_csv(tmp_path / f"{prefix}.csv", index_label="case")
+
+    wide(counts.T, "a")
+    wide(pd.DataFrame(rng.normal(8, 1, (80, len(counts))), columns=counts.index), "b")
+    given = {"expression": "a.csv", "validation_expression": "b.csv", "reading": "{scale: counts}"}
+    given |= {"outcome": "relapsed", "time": "fu_months", "n_genes": 20, "n_nulls": 5}
+    parameters = [part for pair in given.items() for part in ("-p", *pair)]
+    succeed("run", 44, "--quick", "--output", "run", *parameters, cwd=tmp_path)
+
+    def table(name):
+        return pd.read_csv(tmp_path / f"run/tables/44_your_recurrence-{name}.csv", index_col=0)
+
+    assert "had the event, 'yes'; time in months" in table("read").loc["outcome"].item()
+    assert table("validation").loc["scale"].item() == "log2"
+    assert not {"RELAPSED", "FU_MONTHS"} & set(table("genes").index.str.upper())
+    assert table("patients").loc["training", "sample"].to_list()[:3] == ["a1", "a3", "a4"]
+    area = figure_numbers(tmp_path / "run", "44_your_recurrence").set_index("series")
+    assert area.loc["validation: the signature", "low"] < 0.5

@@ -1,5 +1,6 @@
 """The errors that users can act on. Each message names the cause and the remedy."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -89,7 +90,7 @@ def option(name: str, value: object = None) -> str:
     if prefix.startswith("-p "):  # a notebook's mapping of settings
         return f'{prefix} "{{{name}: {"..." if value is None else repr(typed)}}}"'
     flag = prefix + name.replace("_", "-")
-    return flag if value is None or value is True else f"{flag} {typed}"
+    return flag if value is None or value is True else f"{flag} {shlex.quote(str(typed))}"
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import lazy_loader
 
 _HOMES = {
-    "reading": ["account"],
+    "reading": ["account", "with_named_outcome"],
     "applicability": ["accuracy_by_class", "calibration_gain", "compare_variants", "fit_variant"],
     "panel": ["against_panel", "score_panel"],
     "recurrence": [

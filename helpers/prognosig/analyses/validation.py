@@ -66,6 +66,7 @@ def training_and_validation(
     found = {"training": shared_patients(cohort)}
     if other is not None:
         cohort, other = _on_shared_genes(cohort, other)
+        other = other.restricted_to(other.outcome.in_unit(cohort.outcome.unit), "")
         found["validation"] = shared_patients(other)
         found["both"] = shared_patients(cohort, other, same_id_is_same_patient)
     pairs = pd.concat([one.assign(within=where) for where, one in found.items()]).set_index(
@@ -76,7 +77,13 @@ def training_and_validation(
         ~cohort.patients.isin(repeats[repeats.index == "training"]), "not repeated"
     )
     if other is None:
-        parts = [replace(one, caveats=cohort.caveats) for one in cohort.split(share, random_state)]
+        held_out = cohort.patients.isin(cohort.split(share, random_state)[1].patients)
+        # A flagged pair is kept, but must not be on both sides.
+        for a, b in pairs.loc[~pairs["confirmed"], ["a", "b"]].to_numpy():
+            pair = cohort.patients.isin([a, b])
+            held_out[pair] = held_out[pair].all()
+        sides = {"training": ~held_out, "validation": held_out}
+        parts = [cohort.where(rows, side, f"{cohort.name} {side}") for side, rows in sides.items()]
     else:
         new = ~other.patients.isin(repeats[repeats.index != "training"])
         parts = [cohort, other.where(new, "not in training")]

@@ -24,7 +24,7 @@ READING = {
     "sample-column": ("NAME", "the column of sample IDs"),
     "decimal": ("MARK", "a point or a comma"),
     "ignore": ("A,B", "columns to set aside"),
-    "keep": ("A,B", "columns that are samples, whatever they look like"),
+    "keep": ("A,B", "columns that are samples or genes, however they look"),
     "not-genes": ("A,B", "columns that are clinical"),
 }
 
@@ -36,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with options_start_with("--"):
             return resolve_name(f"prognosig.{options.pop('command')}")(**options)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return FAILED
     except (PrognosigError, OSError) as error:
         print(f"prognosig: {error}", file=sys.stderr)
         return FAILED

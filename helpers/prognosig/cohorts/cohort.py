@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from prognosig.cohorts.outcome import Outcome
+from prognosig.cohorts.samples import is_normal
 from prognosig.cohorts.vocabulary import covariate
 from prognosig.errors import InputError, examples, naming, option, require_known
 
@@ -62,7 +63,7 @@ class Cohort:
     time_unit : str
         Of its clinical times, where that is known.
     reading : mapping
-        For a user's file: what was read as its layout, identifiers and scale, in words.
+        For a user's file: what was read as its layout, identifiers, scale and clinical file.
 
     Attributes
     ----------
@@ -196,10 +197,16 @@ class Cohort:
         **options: Any,
     ) -> Self:
         """The patients whose outcome is known, with it as `outcome`. See `Outcome.read`."""
-        with naming(self.name):
+        with naming(self.reading.get("clinical file") or self.name):
             unit = time_unit or self.time_unit
             outcome = Outcome.read(self.clinical, event, time, positive, unit, **options)
+        normal = outcome.patients.to_series().map(lambda name: is_normal(str(name))).astype(bool)
+        outcome = outcome.without(normal, "normal tissue", allow_lopsided_loss=True)
         return self.restricted_to(outcome, f"with known {', '.join([*outcome.columns[1:], event])}")
+
+    def without_times(self) -> Self:
+        """With two classes for its outcome: the event at any time, or not."""
+        return replace(self, _outcome=replace(self.outcome, time=None, unit=""))
 
     def followed_for(self, minimum: float) -> Self:
         """Without those who had no event but left sooner than this: they might yet have had it."""
@@ -209,8 +216,8 @@ class Cohort:
         kept = outcome.without(early, reason, allow_lopsided_loss=True)
         if kept.event.all():
             raise InputError(
-                f"{self.name}: every patient without the event was {reason}. Lower "
-                f"{option('min_follow_up')} or {option('horizon')}."
+                f"{self.name}: every patient without the event was {reason}. Check the time's "
+                f"unit, or lower {option('min_follow_up')} or {option('horizon')}."
             )
         return self.restricted_to(kept, "followed for long enough")
 
@@ -221,7 +228,7 @@ class Cohort:
     def with_covariates(self, names: Sequence[str]) -> Self:
         """With these clinical columns checked, and under the names as they are spelled here."""
         outcome = self.outcome.columns
-        with naming(self.name):
+        with naming(self.reading.get("clinical file") or self.name):
             columns = {name: covariate(self.clinical, name) for name in names}
             for name in (name for name, column in columns.items() if column.name in outcome):
                 raise InputError(f"{name!r} is the outcome, so it cannot be a covariate too.")

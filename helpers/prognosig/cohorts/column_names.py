@@ -8,35 +8,44 @@ from prognosig.io.columns import spelling, words
 ANNOTATION = re.compile(
     r"(gene|transcript|probe(set)?|feature|tx|exon|row|spot|array ?address)?"
     r"(stable)?(ids?|idref|no|nr|num|number|index|version)|.*(entrez|ncbi|hgnc|locuslink|omim).*"
-    r"|.*(length|lengths|lengthbp)|length.*|width|.*gccontent|gc|gcpercent|percentgc|pctgc|tax(on)?id"
-    r"|chr|chrom|chromosome.*|seqnames?|reference|strand|band|description|x|unnamed0|sample|patient"
+    r"|.*length.*|len|.*genesizes?|basepairs|width|.*gccontent|gc|gcpercent|percentgc|pctgc|tax(on)?id"
+    r"|chr|chrom|chromosome.*|seqnames?|reference|strand|band|description|genes?|symbol|x|unnamed0|sample|patient"
     r"|(gene|transcript|tx|chrom)?(start|end|stop)(bp|pos|position)?|tss|controltype|transcriptcount"
+    r"|.*startsite.*|version.*|.*accession|row|col|column|probeuid|locus|classcode|nearestrefid"
 )
 STATISTIC = re.compile(
     r".*(log2?fc|foldchange|lfcse|basemean|aveexpr|logcpm|pval|padj|adjp|qval|fdr|svalue|dispersion)"
-    r".*|fc|lfc|ci[lr]|(cov|coverage|isopct|scaledestimate|stranded(first|second)|fpkmconf.*)"
-    r"|.*(samplesabovethreshold|avgcount|mincount|maxcount)"
+    r".*|fc|lfc|ci[lr]|(cov|coverage|isopct|scaledestimate|stranded(first|second))"
+    r"|.*(samplesabovethreshold|avgcount|mincount|maxcount|conflo|confhi|(lower|upper)bound)"
+    r"|(pme|posterior).*|.*quartilevariation|disp(geneest|fit|map)|maxcooks|amean"
 )
 # In limma's, edgeR's and DESeq2's tables these follow a statistic. Elsewhere they can be samples.
 SHORT_STATISTICS = {"t", "b", "f", "lr", "z", "p", "stat", "df", "se"}
 AVERAGES = {"mean", "means", "rowmeans", "avg", "average", "median", "stdev", "stddev", "variance"}
-OTHER_SUMMARIES = {"total", "sum", "rowsums", "sd", "std", "var", "cv", "min", "max"}
+AVERAGES |= {"deviation"}
+OTHER_SUMMARIES = {"total", "sum", "rowsums", "sd", "std", "var", "cv", "min", "max", "iqr", "mad"}
+# Names that a sample could have too, as a patient's initials or a dose.
+DOUBTFUL = re.compile(r"(?i)[a-z]{2}|var|reference|.+[ ._-](min|max)")
+# A scanner's file has one array, whose signal is the first of these that it has.
+ONE_ARRAY = ("gnormalizedsignal", "gprocessedsignal")
 QUALITY = re.compile(
     r".*(detection|nbeads|beadstd|arraystd|narrays|abscall|statpairs|m(in|ax)signal|iswellabove"
     r"|isposandsignif|signalerror).*|.*(flags?|call)"
 )
 # One sample can come with several measures. The first that a file has is the one that we take.
 MEASURES = {
-    "tpm": r"tpm(?:_unstranded)?",
+    "tpm": r"tpm(?:_unstranded)?|abundance",
     "counts": r"(?:(?:raw|expected|est|read|num)[ ._]?)?(?:counts?|reads)|unstranded",
     "fpkm": r"[fr]pkm(?:_unstranded)?",
     "cpm": r"cpm|fpkm_uq(?:_unstranded)?",
     "linear": r"(?:avg[ ._])?signal|intensity",
+    "raw": "raw",
+    "normalised": "normali[sz]ed",
 }
 SUMMARY_ROW = re.compile(
-    r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual"
+    r"X?__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual"
     r"|not_aligned|alignment_not_unique|unassigned.*|(grand )?totals?( counts| reads)?|sum|mean"
-    r"|average|median|library[ _]size|ERCC[-_.]\d+|(POS|NEG)_[A-H](\(.*\))?",
+    r"|average|median|library[ _]size|ERCC[-_.]\d+|(POS|NEG)_[A-H]([(.].*)?",
     re.IGNORECASE,
 )
 CLINICAL_WORDS = set(
@@ -46,7 +55,8 @@ CLINICAL_WORDS = set(
     alive vital relapse relapsed recurrence recurred recurrent progression metastasis response
     responder pcr rcb outcome label class target group arm cohort batch site stage grade size node
     nodes nodal histology subtype treatment treated therapy chemo chemotherapy dose score risk
-    purity cellularity tmb rin mutation mutated ihc percent""".split()  # noqa: SIM905
+    purity cellularity tmb rin mutation mutated ihc percent bcss lrfs lrr ddfs idfs mfs rfi drfi tte
+    ttd fup npi""".split()  # noqa: SIM905
 )
 # These name a gene on a small panel, and a stain beside the gene's own symbol.
 STAINS = {"er": "ESR1", "pr": "PGR", "her2": "ERBB2", "ki67": "MKI67"}
@@ -55,9 +65,9 @@ ALSO_GENES = ("EFS", "NODAL", "TTR")  # clinical words that, in capitals, are ap
 
 
 def is_clinical(name: str) -> bool:
-    if name in ALSO_GENES:
-        return False
-    return bool(CLINICAL_WORDS & set(words(name))) or spelling(name) in ("y", "pt", "pn")
+    own = [name.lower()] if name.isupper() and name.isalnum() else words(name)
+    is_worded = not CLINICAL_WORDS.isdisjoint(own) or "".join(own) in ("y", "pt", "pn")
+    return is_worded and name not in ALSO_GENES
 
 
 def not_samples(names: list[str]) -> list[str]:
@@ -73,13 +83,19 @@ def not_samples(names: list[str]) -> list[str]:
             kinds.append("statistics")
         else:
             kinds.append("gene annotation" * bool(ANNOTATION.fullmatch(plain)))
+    # Some DESeq2 reports put each group's mean between these two.
+    spelled = list(map(spelling, names))
+    if "basemean" in spelled and "foldchange" in spelled:
+        first, last = spelled.index("basemean"), spelled.index("foldchange")
+        if 0 < last - first < first:
+            kinds[first:last] = ["statistics"] * (last - first)
     return kinds
 
 
 def measure_of(name: str) -> tuple[str, str]:
     """The measure and the sample, from such as "S1_TPM", "count.S1" or a bare "TPM"."""
-    for form in (r"(){}", r"(.+?)[ ._:-]+{}", r"{}[ ._:-]+(.+)"):
+    for form in (r"(){}", r"(.+?)[ ._:(-]+{}\)?", r"{}[ ._:-]+(.+)"):
         for measure, pattern in MEASURES.items():
             if found := re.fullmatch(form.format(f"(?:{pattern})"), name, re.IGNORECASE):
-                return measure, found[1]
+                return measure, found[1].strip("[]")
     return "", name

@@ -10,19 +10,25 @@ import numpy as np
 import pandas as pd
 
 from prognosig.cohorts import column_names as known
+from prognosig.cohorts.sample_columns import check_samples, sample_columns
 from prognosig.cohorts.samples import own_ids
 from prognosig.errors import InputError, NoExpression, SourceUnavailable, examples, option
+from prognosig.expression.annotation import hgnc_genes
 from prognosig.expression.checks import LARGEST_LOG_VALUE
-from prognosig.expression.genes import hgnc_resolver
-from prognosig.expression.identifiers import are_entrez, count_genes
+from prognosig.expression.identifiers import (
+    are_entrez,
+    count_genes,
+    split_identifiers,
+)
 from prognosig.io.columns import spelling
-from prognosig.io.frames import as_text
+from prognosig.io.frames import BLANK, as_text
 from prognosig.io.matrices import Matrix
 from prognosig.io.tables import ID_COLUMNS
 
 GENE_WORDS = re.compile("gene|symbol|probe|entrez|idref|ensembl|target|transcript|feature")
 SAMPLE_ID = re.compile(r"GSM\d+|TCGA[-._].*|[SED]RR\d+|(sample|patient)[ ._-]?\d+", re.IGNORECASE)
-SYMBOL_LIKE = re.compile(r"[A-Z0-9][A-Z0-9_.@|-]*(orf\d+[A-Z-]*\d?)?")
+SYMBOL_LIKE = re.compile(r"([A-Z0-9_.@|-]|orf)+|(hsa|mir|miR|let|sno)\S+|\S*(RNA|_SRP)\S*")
+MOST_CLINICAL = 40  # columns that are named like genes, but are not
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Told:
     """What the user has said about the columns, by their exact names or however spelled."""
 
     samples: Collection[str] = ()
+    keep: Collection[str] = ()
     ignore: Collection[str] = ()
     not_genes: Collection[str] = ()
     sample_column: str = ""
@@ -56,7 +63,8 @@ def text_columns(names: Sequence[str], told: Told) -> set[str]:
     return {
         name
         for name in names
-        if spelling(name) in stated or (rule(name) and name not in told.samples)
+        if spelling(name) in stated
+        or (rule(name) and name not in told.samples and spelling(name) not in ("gc", "reference"))
     }
 
 
@@ -67,7 +75,7 @@ def gene_side(matrix: Matrix, told: Told) -> str:
     rows, columns = matrix.labels.to_numpy().ravel().tolist(), matrix.header
     corner = spelling(matrix.first)
 
-    by_column = [column.to_list() for _, column in matrix.labels.items()]
+    by_column = [cells for _, cells in split_identifiers(matrix.labels)]
 
     def samples_by(test: Callable[[str], object]) -> list[bool]:
         """Samples in the header mean genes in the rows."""
@@ -84,6 +92,9 @@ def gene_side(matrix: Matrix, told: Told) -> str:
         lambda: samples_by(told.samples.__contains__),
         lambda: (any(map(are_entrez, by_column)), are_entrez(columns)),
         lambda: (bool(GENE_WORDS.search(corner)), corner.startswith(("sample", "patient"))),
+        lambda: (False, sum(map(known.is_clinical, columns)) > len(columns) / 2),
+        # Which numbers they are is asked next.
+        lambda: [sum(x.lstrip("X").isdecimal() for x in one) > 999 for one in (rows, columns)],
     )
     for in_rows, in_columns in (test() for test in evidence):
         if in_rows != in_columns:
@@ -106,16 +117,19 @@ def genes_in_rows(matrix: Matrix, told: Told, file_name: str) -> Parts:
     _require_no_lost_sample(labels, told)
     if labels.shape[1] > 1:
         aside["gene names and annotation"] = [name or "row names" for name in labels]
-    samples, hint = _sample_columns(header, told, file_name, aside)
+    samples, hint = sample_columns(header, values, told.samples, file_name, aside)
 
     is_summary = labels.iloc[:, :3].map(known.SUMMARY_ROW.fullmatch).notna().any(axis=1).to_numpy()
     for _, code in labels.filter(regex=r"(?i)^(code.?class|class.?name)$").items():  # NanoString's
-        is_summary, hint = is_summary | code.str.title().isin(["Positive", "Negative"]), "counts"
+        is_summary = is_summary | np.isin(code.str.title(), ["Positive", "Negative"])
+        hint = "counts"
+    for _, control in labels.filter(regex=r"(?i)^controltype$").items():  # Agilent's
+        is_summary = is_summary | (control != "0").to_numpy()
     names = max((column for _, column in labels.items()), key=lambda one: count_genes(one[:2000]))
     stated = names.map(spelling).isin(list(map(spelling, told.not_genes)))
     worded = names.map(lambda name: len(name) < 30 and known.is_clinical(name))
     is_clinical = (stated | (worded & (worded.sum() <= 30))).to_numpy() & ~is_summary
-    aside["summary and control rows"], aside["clinical"] = (
+    aside["summaries and controls"], aside["clinical"] = (
         list(names[is_summary]),
         list(names[is_clinical]),
     )
@@ -132,7 +146,9 @@ def genes_in_rows(matrix: Matrix, told: Told, file_name: str) -> Parts:
         )
     is_gene = ~np.asarray(is_summary | is_clinical)
     table = table if is_gene.all() else table.loc[:, is_gene]
-    _require_samples_alike(table, told)
+    if again := check_samples(table, told.samples):
+        aside["other measures of the same samples"] += again
+        table, clinical = table.drop(again), clinical.drop(again)
     return Parts(table, labels[is_gene], clinical, aside, hint)
 
 
@@ -164,60 +180,12 @@ def _require_no_lost_sample(labels: pd.DataFrame, told: Told) -> None:
             )
 
 
-def _sample_columns(
-    header: list[str], told: Told, file_name: str, aside: dict[str, list[str]]
-) -> tuple[dict[int, str], str]:
-    """The samples' names by position, and the scale that those names suggest."""
-    measures: dict[str, dict[int, str]] = defaultdict(dict)
-    for at, (name, kind) in enumerate(zip(header, known.not_samples(header), strict=True)):
-        if kind and name not in told.samples:
-            aside[kind].append(name)
-        else:
-            measure, sample = ("", name) if name in told.samples else known.measure_of(name)
-            measures[measure][at] = sample
-    plain = measures.pop("", {})
-    chosen = next((measure for measure in known.MEASURES if measure in measures), "")
-    samples = measures.pop(chosen, {})
-    aside["other measures of the same samples"] = [
-        header[at] for one in measures.values() for at in one
-    ]
-    if plain and "" in samples.values():
-        bare = header[next(at for at, name in samples.items() if not name)]
-        raise InputError(
-            f"cannot tell whether {bare} or {examples(plain.values(), 3)} hold the expression. Set "
-            f"the others aside with {option('ignore')}."
-        )
-    if not plain and not samples:
-        raise NoExpression(f"it holds only statistics ({examples(header, 4)}), and no samples.")
-    if plain and not measures:  # the names merely happen to end alike
-        samples, chosen = {at: header[at] for at in samples}, ""
-    found = dict(sorted((plain | {at: name or file_name for at, name in samples.items()}).items()))
-    return found, {"fpkm": "tpm", "cpm": "tpm"}.get(chosen, chosen)
-
-
-def _require_samples_alike(table: pd.DataFrame, told: Told) -> None:
-    """Any two samples agree on which genes are abundant. A column that does not is in doubt."""
-    if len(table) < 3 or table.shape[1] < 200:
-        return
-    ranks = table.iloc[:, :: table.shape[1] // 1000 + 1].T.reset_index(drop=True).rank()
-    with np.errstate(invalid="ignore", divide="ignore"):
-        alike = ranks.corrwith(ranks.median(axis=1)).fillna(0)
-    odd = [
-        name
-        for name in alike.index[(alike < 0.3) & ranks.notna().any().to_numpy()]
-        if name not in told.samples
-    ]
-    if odd and alike.median() > 0.7:
-        raise InputError(
-            f"column {examples(odd)} is nothing like the other samples. If it is no sample, set it "
-            f"aside with {option('ignore', odd[0])}; if it is one, say so with "
-            f"{option('keep', odd[0])}."
-        )
-
-
 def genes_in_columns(matrix: Matrix, told: Told) -> Parts:
     values = pd.DataFrame(matrix.values, columns=matrix.header, copy=False)
-    is_clinical = _clinical_columns(values, told, beside=matrix.labels.shape[1] > 1)
+    controls = [name for name in values if known.SUMMARY_ROW.fullmatch(name)]
+    beside = matrix.beside_text[~values.columns.isin(controls)]
+    values = values.drop(columns=controls) if controls else values
+    is_clinical = _clinical_columns(values, told, beside)
     rest = values.columns[~is_clinical]
     few = len(rest) < is_clinical.sum() + matrix.labels.shape[1] - 1 and not count_genes(rest)
     if rest.empty or (few and told.genes == "auto"):
@@ -227,7 +195,7 @@ def genes_in_columns(matrix: Matrix, told: Told) -> Parts:
             * bool(len(rest))
             + "."
         )
-    labels = matrix.labels.mask(matrix.labels == "").set_axis(range(2, len(values) + 2))
+    labels = matrix.labels.mask(matrix.labels.isin(BLANK)).set_axis(range(2, len(values) + 2))
     table = pd.concat([labels, as_text(values.loc[:, is_clinical])], axis=1)
     table = table.loc[:, ~table.columns.duplicated()]
     table = table[
@@ -258,11 +226,19 @@ def genes_in_columns(matrix: Matrix, told: Told) -> Parts:
     values = (values.loc[:, ~is_clinical] if is_clinical.any() else values).set_axis(
         samples, copy=False
     )
-    aside = {"clinical": list(table), "at your request": ignored}
-    return Parts(values, values.columns.to_frame(name=""), table.set_axis(samples), aside)
+    aside = {
+        "clinical": list(table),
+        "at your request": ignored,
+        "summaries and controls": controls,
+    }
+    table = table.set_axis(samples)
+    if (is_summary := table.index.map(known.SUMMARY_ROW.fullmatch).notna()).any():
+        aside["summaries and controls"] += list(table.index[is_summary])
+        values, table = values[~is_summary], table[~is_summary]
+    return Parts(values, values.columns.to_frame(name=""), table, aside)
 
 
-def _clinical_columns(values: pd.DataFrame, told: Told, beside: bool) -> np.ndarray:
+def _clinical_columns(values: pd.DataFrame, told: Told, beside: np.ndarray) -> np.ndarray:
     """A column is clinical if its name says so, or if its name or values are unlike the genes'."""
     names, some = values.columns, values.iloc[:: len(values) // 500 + 1]
     stated = {spelling(name) for name in told.not_genes}
@@ -280,24 +256,31 @@ def _clinical_columns(values: pd.DataFrame, told: Told, beside: bool) -> np.ndar
         len(values) >= 10
     )
     for at in np.flatnonzero(odd & ~unlike):
-        odd[at] = not count_genes([names[at]])
+        is_stain = spelling(names[at]) in known.STAINS and not (beside | is_clinical).any()
+        odd[at] = not is_stain and not count_genes([names[at]])
     is_clinical |= odd | unlike
-    edged = np.pad(is_clinical, 1, constant_values=True)
-    is_clinical |= names.isin(known.ALSO_GENES) & (edged[:-2] | edged[2:])
-    return _with_neighbours(is_clinical, names) if beside or is_clinical.any() else is_clinical
+    if (beside | is_clinical).any():
+        is_clinical = _with_neighbours(is_clinical, beside, names)
+    return is_clinical & ~names.isin(list(told.keep))
 
 
-def _with_neighbours(is_clinical: np.ndarray, names: pd.Index) -> np.ndarray:
-    """Among real symbols, a name that is no gene's belongs to the clinical columns beside it."""
-    if count_genes(names) < 3:
-        return is_clinical
-    with suppress(SourceUnavailable):
-        unknown = pd.isna(hgnc_resolver().resolve(names)) & ~names.str.contains(r"[|(]|_at$|^ILMN")
-        if unknown[~is_clinical].mean() < 0.2:
-            # Each unbroken run of such columns, at an edge of the table or around a clinical one.
-            doubtful = pd.Series(is_clinical | unknown)
-            anchored = pd.Series(is_clinical | (np.arange(len(names)) == 0))
-            return (
-                doubtful & (anchored & doubtful).groupby((~doubtful).cumsum()).transform("any")
-            ).to_numpy()
-    return is_clinical
+def _with_neighbours(is_clinical: np.ndarray, beside: np.ndarray, names: pd.Index) -> np.ndarray:
+    """Genes stand together. What is not surely one goes with the clinical columns beside it."""
+    doubtful, edged = names.isin(known.ALSO_GENES), np.pad(is_clinical, 1)
+    is_clinical = is_clinical | (doubtful & (beside | edged[:-2] | edged[2:]))
+    if count_genes(names) >= 3:
+        with suppress(SourceUnavailable):
+            # Former symbols and synonyms, such as CEA and PSA, are as often clinical measures.
+            unknown = ~names.str.upper().isin(hgnc_genes()["symbol"].str.upper())
+            unknown[unknown] = [not count_genes([name]) for name in names[unknown]]
+            doubtful |= unknown & ~names.str.contains(r"[|(]|\.\d+$|^(?:LOC|LINC)\d")
+    runs = pd.Series(is_clinical | doubtful)
+    # So does a lone symbol among them, such as OSM, unless a signature has it.
+    lone = runs.shift(1, fill_value=False) & runs.shift(-1, fill_value=False) & ~runs
+    runs[[at for at in lone.index[lone] if not count_genes([names[at]])]] = True
+    parts = pd.DataFrame({"anchors": runs & (is_clinical | beside), "doubts": runs & ~is_clinical})
+    totals = parts.groupby((~runs).cumsum()).transform("sum")
+    return (
+        is_clinical
+        | (runs & (totals["anchors"] > 0) & (totals["doubts"] <= MOST_CLINICAL)).to_numpy()
+    )

@@ -15,10 +15,12 @@ from prognosig.cohorts.vocabulary import EVENT_WORDS, meaning, plain
 from prognosig.errors import InputError, examples, option
 from prognosig.io.columns import column_of, words
 
+GAP_CODES = {"-1", "-9", "-99", "9", "99", "999"}  # beside 0 and 1
 LOPSIDED = 0.15  # the difference between the two outcomes' shares of patients lost
 # In a column of this name, 1 may well mean that the event did not happen.
 AMBIGUOUS_NAME = re.compile(
-    r"cens|alive|living|surviv(ed|or|al)$|free$|^no[nt]?\b|nonresp|^rd$|residual|resistan"
+    r"cens|cnsr|alive|living|^(?!.*(event|death|died)).*(surviv(?!.*(status|indicator))|free\b)"
+    r"|\bned\b|remission|^no[nt]?\b|nonresp|^rd$|residual|resistan"
 )
 
 
@@ -42,6 +44,8 @@ class Outcome:
         "days", "weeks", "months" or "years"; empty if it was not stated.
     left_out : Series
         By patient who is not here, the reason.
+    others : tuple
+        The labels that were taken as no event.
 
     Examples
     --------
@@ -57,6 +61,7 @@ class Outcome:
     label: object = True
     unit: str = ""
     left_out: pd.Series = field(default_factory=lambda: pd.Series(dtype=object))
+    others: tuple[object, ...] = ()
 
     @classmethod
     def read(
@@ -69,15 +74,23 @@ class Outcome:
         *,
         dates: str = "",
         allow_lopsided_loss: bool = False,
+        adverse: bool = False,
     ) -> Self:
         """From a table's columns. Patients with a gap are left out, and listed in `left_out`.
 
         `time` is one column; two, for the event's time and the last visit's; or dates, with the
         start as a further column. Their `unit` is read from their names, or stated. `dates` is
-        "dmy" or "mdy", where the dates themselves do not show that.
+        "dmy" or "mdy", where the dates themselves do not show that. If it must be `adverse`, a
+        response is not taken for the event unless it is named.
         """
         flags, label = _events(column_of(table, event), positive)
         known, names, times = flags.notna(), time_columns(time, table), None
+        others = column_of(table, event)[flags == 0].drop_duplicates()
+        if adverse and not _listed(positive) and meaning(label) == "response":
+            raise InputError(
+                f"Column {event!r} is a response, and this needs an event such as a recurrence. "
+                f"Name that, as in {option('positive', next(iter(others), 'PD'))}."
+            )
         if names:
             times, unit = read_times(table, names, flags, unit, dates)
             times = times[known]
@@ -87,6 +100,7 @@ class Outcome:
             label,
             unit,
             pd.Series(f"no {event}", table.index[~known], object),
+            tuple(others[~others.map(meaning).duplicated()]),
         )
         return (
             whole
@@ -183,6 +197,15 @@ class Outcome:
             *([] if self.time is None else str(self.time.name).split(", ")),
         ]
 
+    def in_unit(self, unit: str) -> Self:
+        """With its times in the unit of another outcome's."""
+        if self.time is None or unit == self.unit:
+            return self
+        if not unit or not self.unit:
+            raise InputError("Only one of the two cohorts has a `time_unit`. State the other's.")
+        ratio = vocabulary.PER_YEAR[unit] / vocabulary.PER_YEAR[self.unit]
+        return replace(self, time=self.time * ratio, unit=unit)
+
     def span(self, years: float) -> float:
         """So many years, in this outcome's unit."""
         if not self.unit:
@@ -223,7 +246,8 @@ class Outcome:
             if isinstance(self.label, float) and self.label in (0, 1)
             else self.label
         )
-        return f"{self.event.sum()} of {len(self)} had the event, {label!r}{unit}{lost}"
+        rest = f"; no event is {examples(self.others, 12)}" * (len(self.others) > 1)
+        return f"{self.event.sum()} of {len(self)} had the event, {label!r}{rest}{unit}{lost}"
 
     def __repr__(self) -> str:
         return f"<Outcome: {self}>"
@@ -233,6 +257,8 @@ def _events(labels: pd.Series, positive: Any) -> tuple[pd.Series, object]:
     """1, 0 or NaN for each patient, and the event's own label. Sort order never decides it."""
     distinct = labels.dropna().unique().tolist()
     meanings = {one: meaning(one) for one in distinct if plain(one) not in vocabulary.UNKNOWN}
+    if {"0", "1"} == set(meanings.values()) - GAP_CODES and _listed(positive):
+        meanings = {one: text for one, text in meanings.items() if text not in GAP_CODES}
     named = _listed(positive, distinct)
     levels, wanted = set(meanings.values()), set(map(meaning, named))
     kinds = [
@@ -241,9 +267,9 @@ def _events(labels: pd.Series, positive: Any) -> tuple[pd.Series, object]:
     are_flags = levels <= {"0", "1"} and not {"censored", "event"} & set(map(plain, meanings))
     if not wanted and are_flags and AMBIGUOUS_NAME.search(" ".join(words(labels.name))):
         raise InputError(
-            f"Column {labels.name!r} holds {examples(map(plain, meanings))}, and its name leaves open which is "
-            f"the event. Say so: {option('positive', 0)} if 1 marks a patient who was censored or "
-            f"spared, or {option('positive', 1)} if it marks the event."
+            f"Column {labels.name!r} holds {examples(map(plain, meanings))}, and its name leaves "
+            f"open which is the event. Say so: {option('positive', 0)} if 1 marks a patient who "
+            f"was censored or spared, or {option('positive', 1)} if it marks the event."
         )
     # Plain flags stand for any event, and so does a group in which nobody had it.
     implied = wanted <= set(EVENT_WORDS) and (not wanted or levels <= {"0", "1"} or kinds == [0])
@@ -251,7 +277,8 @@ def _events(labels: pd.Series, positive: Any) -> tuple[pd.Series, object]:
         wanted = set(EVENT_WORDS)
     elif not wanted or not wanted <= levels:
         name = "The outcome" if labels.name is None else f"Column {labels.name!r}"
-        remedy = f"None is {positive!r}" if wanted else "They do not say which is the event"
+        absent = examples(repr(one) for one in named if meaning(one) not in levels)
+        remedy = f"None is {absent}" if wanted else "They do not say which is the event"
         raise InputError(
             f"{name} has the values {examples(meanings, 8)}. {remedy}: name the event with "
             f"{option('positive')}, as one of them or several with commas between."

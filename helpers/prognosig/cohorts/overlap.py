@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.cohorts.samples import patient_of
+from prognosig.cohorts.samples import TCGA, patient_of
 from prognosig.cohorts.vocabulary import UNKNOWN, comparable, plain
 from prognosig.expression.duplicates import can_compare, find_duplicates
 from prognosig.io.columns import spelling
-from prognosig.io.tables import ID_COLUMNS
+from prognosig.io.tables import ID_COLUMNS, PATIENT_COLUMNS
 
 AGE_SLACK = 1.5  # years: studies round differently
 # Agreement is evidence only if fewer strangers than this would agree as well.
@@ -29,8 +29,8 @@ def shared_patients(
     Parameters
     ----------
     first, second : Cohort
-        With one cohort, pairs are sought within it. A patient's number is the clinical field
-        `patient`, or else the sample ID.
+        With one cohort, pairs are sought within it. A patient's number is a clinical field
+        such as `patient` or `MRN`, or else the sample ID.
     same_id_is_same_patient : bool, default False
         Both cohorts follow one numbering, so that a shared number confirms a pair.
 
@@ -50,9 +50,7 @@ def shared_patients(
     """
     within, other = second is None, first if second is None else second
     ids = [one.patients.to_series() for one in (first, other)]
-    numbers = [
-        one.clinical.get("patient", own) for one, own in zip((first, other), ids, strict=True)
-    ]
+    numbers = [_patient_numbers(one.clinical) for one in (first, other)]
     equal = [_equal(_key(a, within), _key(b, within), within) for a, b in (numbers, ids)]
     pairs = pd.concat(equal).drop_duplicates().assign(same_number=True)
     pairs = pairs.merge(_identical(first, other, within).assign(identical=True), how="outer")
@@ -72,11 +70,16 @@ def shared_patients(
     return pairs.assign(same_clinical=agree, confirmed=confirmed)
 
 
+def _patient_numbers(clinical: pd.DataFrame) -> pd.Series:
+    named = (clinical[x] for known in PATIENT_COLUMNS for x in clinical if spelling(x) == known)
+    return next(named, clinical.index.to_series())
+
+
 def _key(numbers: pd.Series, exact: bool) -> pd.Series:
     """Between studies, PERU12-14 is peru12_14."""
     numbers = numbers.dropna().astype(str)
     numbers = numbers[~numbers.map(plain).isin(UNKNOWN)]
-    return numbers if exact else numbers.map(patient_of)
+    return numbers.map(lambda x: x if exact and not TCGA.fullmatch(x) else patient_of(x))
 
 
 def _equal(a: pd.Series, b: pd.Series, within: bool) -> pd.DataFrame:

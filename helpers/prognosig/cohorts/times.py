@@ -61,12 +61,18 @@ def read_times(
         raise InputError(f"{name} are too many. Name the event's time, and the last visit's.")
     if len(columns) == 2:
         # The event's time is the one that patients without the event lack; failing that, the first.
-        at_event, last_visit = sorted(columns, key=lambda one: one[had_event == 0].count())
+        at_event, last_visit = sorted(columns, key=lambda one: (one[had_event == 0] > 0).sum())
         columns = [at_event.where(had_event == 1, last_visit)]
     return columns[0].rename(name), found
 
 
 def _holds_dates(column: pd.Series) -> bool:
+    """A spreadsheet counts days from 1900. No follow-up is that long for every patient."""
+    numbers = pd.to_numeric(column, errors="coerce").dropna()
+    if len(numbers) > 3 and numbers.between(1900, 2100).all() and unit_named(column.name) != "days":
+        raise InputError(f"Column {column.name!r} holds calendar years. Give dates, or durations.")
+    if len(numbers) and (numbers.between(20_000, 60_000) | numbers.between(19e6, 21e6)).all():
+        return True
     cells = column.dropna().astype(str)
     return "date" in words(column.name) or cells.map(DATE.fullmatch).notna().mean() > 0.5
 
@@ -95,8 +101,12 @@ def _days_from_the_start(columns: list[pd.Series], order: str) -> list[pd.Series
 
 
 def _as_days(column: pd.Series, day_first: bool) -> pd.Series:
-    if pd.api.types.is_numeric_dtype(column):  # as a spreadsheet counts them
-        return column.astype(float)
+    if pd.api.types.is_numeric_dtype(column):
+        if not (column > 19e6).any():  # as a spreadsheet counts them
+            return column.astype(float)
+        column = column.map(
+            lambda x: re.sub(r"(....)(..)", r"\1-\2-", f"{x:.0f}", count=1), "ignore"
+        )
 
     def day(cell: object) -> float:
         short = SHORT_DATE.fullmatch(str(cell))

@@ -75,7 +75,7 @@ def read_cohort(
     decimal : str, optional
         "." or ",".
     ignore, keep, not_genes : str or sequence of str
-        Columns to set aside; columns that are samples; and columns that are clinical.
+        Columns to set aside; that are samples or genes, however they look; and that are clinical.
     collapse : str, default "auto"
         What becomes of a gene's several rows: "sum", "highest", "highest_mean", "most_variable" or
         "average". By default counts and transcripts add up, and probes give their highest.
@@ -104,7 +104,8 @@ def read_cohort(
     table = None if clinical is None else read_table(clinical, clinical_sheet)
     listed = set() if table is None else set(table.to_numpy().ravel()) - {np.nan}
     own_column = sample_column if table is None else ""
-    told = Told({*listed, *_names(keep)}, _names(ignore), _names(not_genes), own_column, genes)
+    kept = _names(keep)
+    told = Told({*listed, *kept}, kept, _names(ignore), _names(not_genes), own_column, genes)
     if is_geo(expression):
         side, parts = "rows", read_geo(path, str(platform), identifiers)
     else:
@@ -127,10 +128,15 @@ def read_cohort(
         notes.append(
             f"{len(normals)} sample(s) are normal tissue, by their barcodes: {examples(normals)}"
         )
+    by = ""
     if table is not None:
+        table = table.loc[:, ~table.columns.map(spelling).isin(list(map(spelling, told.ignore)))]
         rows, unmatched = rows_for(table, values.index, str(name_of(clinical)), sample_column)
-        own, notes = rows.join(own.drop(columns=rows.columns, errors="ignore")), notes + unmatched
-    typed = typed_columns(own, str(path if clinical is None else name_of(clinical)), decimal)
+        by = str(rows.index.name or "row names")
+        own = rows.rename_axis(None).join(own.drop(columns=rows.columns, errors="ignore"))
+        notes += unmatched
+    clinical_file = path if clinical is None else name_of(clinical)
+    typed = typed_columns(own, str(clinical_file), decimal)
     if scale == "auto":
         with naming(path):
             _require_er_to_follow_its_gene(values, typed)
@@ -141,6 +147,8 @@ def read_cohort(
         "layout": f"{named.features} in {side}",
         "identifiers": f"probes, by the table of {parts.via}" if parts.via else named.kind,
         "scale": settled + told_so,
+        "clinical file": clinical_file.name if typed.shape[1] else "",
+        "matched by": by,
     }
     return Cohort(
         path.name.split(".")[0],
@@ -197,7 +205,9 @@ def read_clinical(
             else table.drop(columns=ids.name)
         )
     typed = typed_columns(table, str(file), decimal)
-    return Cohort(file.name.split(".")[0], typed[[]], typed, "no expression")
+    by = "line numbers" if ids is None else str(ids.name or "row names")
+    reading = {"clinical file": file.name, "IDs": by}
+    return Cohort(file.name.split(".")[0], typed[[]], typed, "no expression", reading=reading)
 
 
 def typed_columns(table: pd.DataFrame, where: str, decimal: str | None) -> pd.DataFrame:
@@ -260,6 +270,7 @@ def _by_gene(
         raise InputError(
             f"sample {examples(empty)} has no values. Remove it, or {option('ignore')} it."
         )
+    values, failed = scales.without_failed_wells(values) if scale == "ct" else (values, [])
     settled = current = scales.settle(values, scale, parts.hint)
     if settled == "log_counts":
         values, current = scales.as_counts(values), "counts"
@@ -278,7 +289,7 @@ def _by_gene(
         names = list(values.columns)
     values, conversion = scales.converted(values.set_axis(names, axis=1, copy=False), current)
     values = collapse_genes(values, [None if name[0] == " " else name for name in names], rule)
-    notes = [conversion if current == settled else scales.SCALES[settled], *named.notes]
+    notes = [conversion if current == settled else scales.SCALES[settled], *failed, *named.notes]
     if valueless := sorted(set(filter(None, genes)).difference(values.columns)):
         notes.append(f"set aside for having no values: {examples(valueless)}")
     notes += [

@@ -19,7 +19,8 @@ NOT_GIVEN |= {
 }
 NOT_GIVEN |= {"not known", "not assessed", "not performed"}
 NOT_GIVEN |= {"performed but not available", "discrepancy"}
-UNKNOWN = NOT_GIVEN | {"u", "unk", "nc", "nx", "tx", "gx", "undef", "ne"}
+UNKNOWN = NOT_GIVEN | {"u", "unk", "nc", "nx", "tx", "gx", "undef", "ne", "pending", "ltfu"}
+UNKNOWN |= {"not evaluable", "not assessable", "lost to follow-up", "lost to follow up"}
 YES = "1 yes y true"
 NO = "0 no n false"
 
@@ -89,9 +90,11 @@ OUTCOME_WORDS = _lookup(
         "response": "pcr cr responder responders response responded complete_response",
         "no response": "rd pd ncr non-pcr npcr no_pcr non-responder non-responders nonresponder "
         "non_responder no_response non-response residual_disease progressive_disease",
-        "relapse": "relapsed relapse recurred recurrent recurrence recurred/progressed",
+        "relapse": "relapsed relapse recurred recurrent recurrence recurred/progressed "
+        "progressed progression",
         "no relapse": "not_relapsed no_relapse not_recurred non-recurrent non-recurrence "
-        "no_recurrence diseasefree disease_free disease-free",
+        "no_recurrence diseasefree disease_free disease-free recurrence-free relapse-free "
+        "no_progression progression-free ned",
         "death": "dead deceased died death",
         "alive": "alive living",
         "case": "case",

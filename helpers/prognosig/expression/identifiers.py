@@ -29,6 +29,8 @@ PROBE = re.compile(
 JOINT = re.compile(
     r"\s*\|\s*|\s+\((?=[\w.]+\)$)|\)$|(?<=ENSG\d{11})(?:\.\d+)?[_: ](?!PAR_Y)|[_: ](?=ENSG\d{11})"
 )
+DOTTED = re.compile(r"(?!ENS|[NX][MR]_)([A-Z][\w.]*)\.(\d+)")  # R's spelling of "ESR1|2099"
+TRANSCRIPT_NAME = re.compile(r"([A-Z]\S*)-[02]\d\d")  # Ensembl's "ESR1-201"
 PROSE = re.compile(r"(?!.*///).*\w \w.*")  # a description, and no symbol
 KINDS = ("auto", "entrez", "other")
 Column = tuple[str, list[str]]  # its name, and its cells
@@ -64,6 +66,7 @@ class Naming:
 def count_genes(names: Iterable[str]) -> int:
     """How many of these are surely genes, or their probes. A bare number could be a sample."""
     parts = {part for name in set(names) for part in JOINT.split(name) if not _is_number(part)}
+    parts = {found[1] if (found := DOTTED.fullmatch(part)) else part for part in parts}
     patterns = (ENSEMBL, TRANSCRIPT, PROBE)
     known = packaged_resolver().resolve(parts)
     return sum(
@@ -101,7 +104,9 @@ def name_genes(identifiers: pd.DataFrame, kind: str = "auto") -> Naming:
     they are, in capitals, so the result is the same with and without a network.
     """
     require_known(kind, KINDS, "kind of identifier")
-    columns = [one for name, column in identifiers.items() for one in _parts(str(name), column)]
+    if kind == "entrez":  # BrainArray writes them as probes
+        identifiers = identifiers.replace(r"^(\d+)_at$", r"\1", regex=True)
+    columns = split_identifiers(identifiers)
     numbers = [(name, cells) for name, cells in columns if _mostly(_is_number, cells)]
     words = [(name, cells) for name, cells in columns if not _mostly(_is_number, cells)]
     if kind == "other":
@@ -166,8 +171,19 @@ def _least_sure(words: Sequence[Column], numbers: Sequence[Column]) -> Naming:
     )
 
 
+def split_identifiers(identifiers: pd.DataFrame) -> list[Column]:
+    """The columns, with any that joins two identifiers as two."""
+    return [one for name, column in identifiers.items() for one in _parts(str(name), column)]
+
+
 def _parts(name: str, column: pd.Series) -> list[Column]:
     cells = ["" if cell in MISSING else cell for cell in column.fillna("").astype(str)]
+    if _mostly(DOTTED.fullmatch, cells) and _mostly(re.compile(r"\.\d{3}").search, cells):
+        cells = ["|".join(cell.rsplit(".", 1)) for cell in cells]
+    if _mostly(TRANSCRIPT_NAME.fullmatch, cells):
+        return [(name, [cell.rpartition("-")[0] for cell in cells]), ("transcript", cells)]
+    if _mostly(re.compile(r"X\d+").fullmatch, cells):  # R's spelling of a number
+        return [(name, [cell.removeprefix("X") for cell in cells])]
     if not _mostly(JOINT.search, cells):
         return [(name, cells)]
     parts = pd.DataFrame([JOINT.split(cell) for cell in cells]).fillna("").replace("?", "")
@@ -253,10 +269,10 @@ def _repair_dates(names: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def has_transcripts(identifiers: pd.DataFrame) -> bool:
     """Is each row one transcript, and not a probe that merely names one?"""
-    columns = [
-        cells for name, column in identifiers.items() for _, cells in _parts(str(name), column)
-    ]
+    columns = [cells for _, cells in split_identifiers(identifiers)]
     is_array = any(_mostly(PROBE.fullmatch, cells) for cells in columns)
     is_array |= any(re.search("probe|idref", spelling(name)) for name in identifiers)
     own = (cells for cells in columns if len(set(cells)) == len(cells))
-    return not is_array and any(_mostly(TRANSCRIPT.fullmatch, cells) for cells in own)
+    return not is_array and any(
+        _mostly(kind.fullmatch, cells) for cells in own for kind in (TRANSCRIPT, TRANSCRIPT_NAME)
+    )

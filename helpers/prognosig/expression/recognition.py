@@ -10,7 +10,8 @@ from prognosig.errors import InputError, option
 from prognosig.expression.checks import LARGEST_LOG_VALUE, is_centred
 
 FEWEST_FOR_DEPTH = 200  # genes; the total of a smaller panel says little about a sample's depth
-MOST_VALUES = 2_000_000
+ABUNDANT = ("ACTB", "GAPDH", "RPLP0", "B2M")
+MOST_VALUES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,13 @@ class Values:
         return bool(abs(middle) < 0.6 and abs(low + high) < 0.4 * (high - low))
 
     @property
+    def long_tailed(self) -> bool:
+        """As small values are before logging. A transcriptome with zeros is so after it too."""
+        low, middle, high = (self.quantile(share) for share in (0, 0.5, 1))
+        could_be = low > 0 or (low == 0 and not self.many)
+        return could_be and len(self.all) >= 50 and middle < 2.5 and high > max(6 * middle, 6)
+
+    @property
     def are_z_scores(self) -> bool:
         if len(self.rows) < 5 or not is_centred(self.rows):
             return False
@@ -78,7 +86,12 @@ def recognise(expression: pd.DataFrame, hint: str = "") -> str:
         return "zscore"
     if values.are_ratios and hint != "tpm":
         return "ratio"
-    if middle > 17 and high <= 50 and not values.whole:
+    if (
+        middle > 17
+        and values.quantile(0.97) <= 50
+        and (high <= 50 or high == 999)
+        and not values.whole
+    ):
         raise _question(
             "could be qPCR Ct values, which fall as expression rises, or large log values",
             "ct",
@@ -89,10 +102,16 @@ def recognise(expression: pd.DataFrame, hint: str = "") -> str:
         return _unlogged(values, hint)
     if values.many and values.counts_behind():
         return "log_counts"
-    if low > 0 and middle < 0.7:
-        raise _question("are small and positive, and may not be logged", "linear", "log2")
-    if values.many and low > -1 and middle > 1.5 and high < 6:
+    if values.long_tailed or (low > 0 and middle < 0.7):
+        raise _question(
+            "are small and skewed, and may not be logged", "linear" if low else "tpm", "log2"
+        )
+    if values.rows.shape[1] >= 15 and low >= -1 and high < 6 and not is_centred(values.rows):
         raise _question("span too little for log2, and could be log10", "log10", "log2")
+    if _abundant_genes_are_lowest(expression):
+        raise _question(
+            "are lowest for genes such as ACTB, as qPCR's are", "ct", "delta_ct", "log2"
+        )
     levels = np.nanquantile(values.rows, 0.75, axis=1)
     if values.rows.shape[1] >= 500 and np.ptp(np.quantile(levels, [0.1, 0.9])) > 1 and low >= 0:
         raise _question(
@@ -101,6 +120,16 @@ def recognise(expression: pd.DataFrame, hint: str = "") -> str:
             "log2",
         )
     return "log2"
+
+
+def _abundant_genes_are_lowest(expression: pd.DataFrame) -> bool:
+    abundant = expression.columns.astype(str).str.upper().isin(ABUNDANT)
+    if abundant.sum() < 2 or expression.shape[1] > 1000:
+        return False
+    levels = expression.mean().to_numpy()
+    return bool(
+        levels[abundant].max() < min(np.nanquantile(levels, 0.25), np.nanmedian(levels) - 2)
+    )
 
 
 def _unlogged(values: Values, hint: str) -> str:
@@ -118,7 +147,11 @@ def _unlogged(values: Values, hint: str) -> str:
                 "linear",
             )
         return "linear" if hint == "linear" else "counts"
-    return "tpm" if has_zeros else "linear"
+    otherwise, totals = "tpm" if has_zeros else "linear", values.totals
+    if values.many and not hint and totals.max() > max(2 * totals.min(), 1.5e6 * has_zeros):
+        doubt = "have fractions, but totals that differ over twofold, as estimated counts do"
+        raise _question(doubt, "counts", otherwise)
+    return otherwise
 
 
 def _require_one_scale(expression: pd.DataFrame) -> None:
@@ -147,16 +180,17 @@ def require_possible(expression: pd.DataFrame, scale: str) -> None:
     small, centred = high < LARGEST_LOG_VALUE, is_centred(values.rows)
     # Unlogged expression has a long upper tail, which in many genes reaches far.
     untailed = len(values.all) >= 100 and middle > 3 and values.all.mean() < 1.1 * middle
-    logged = small and (untailed or (values.rows.shape[1] >= 1000 and not values.are_ratios))
+    skewed = values.are_ratios or values.long_tailed or (low > 0 and middle < 0.7)
+    logged = small and (untailed or (values.rows.shape[1] >= 1000 and not skewed))
     uneven = values.many and values.whole and values.totals.max() > 1.5 * values.totals.min()
     contradicted = {
         "log2": not small and not centred and high > 50,
         "log10": high > 8,
         "log_counts": not small or low < -4,
         "zscore": not centred,
-        "ct": middle < 12 or high > 60,
+        "ct": middle < 8 or high > 60,
         "delta_ct": high > LARGEST_LOG_VALUE or middle > 17,
-        "ratio": low < 0 or not 0.2 < middle < 5,
+        "ratio": low < 0 or logged or middle > 16,
         "linear": logged or (small and values.quantile(0.2) < 0),
         "tpm": low < 0 or logged or uneven,
         "counts": low < 0 or (small and not values.whole),
@@ -164,6 +198,6 @@ def require_possible(expression: pd.DataFrame, scale: str) -> None:
     if contradicted[scale]:
         raise InputError(
             f"The values run from {low:.3g} to {high:.3g} with a median of {middle:.3g}"
-            + ", in whole numbers with uneven totals" * uneven
+            + ", in whole numbers with uneven totals" * bool(uneven)
             + f", so they are not {scale}. Correct {option('scale')}, or leave it out."
         )

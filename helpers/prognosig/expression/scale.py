@@ -38,6 +38,12 @@ def to_log2(expression: pd.DataFrame, scale: str = "auto") -> tuple[pd.DataFrame
     return converted(expression, settle(expression, scale))
 
 
+def without_failed_wells(cycles: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    failed = cycles.isin([0, 999])
+    n = failed.to_numpy().sum()
+    return cycles.mask(failed), [f"{n} Ct values of 0 or 999 are failed wells, and gaps"] * bool(n)
+
+
 def as_counts(expression: pd.DataFrame) -> pd.DataFrame:
     base, offset = Values.of(expression).counts_behind() or (2, 1)
     counts = (base**expression - offset).clip(lower=0)

@@ -26,6 +26,7 @@ class Matrix:
     header: list[str]  # the names of the columns of numbers
     values: np.ndarray
     first: str  # the name of the file's first column
+    beside_text: np.ndarray  # by column of numbers: is a text column, not the first, next to it?
     samples: pd.DataFrame | None = None  # as text, if the format has a table of them
 
 
@@ -60,6 +61,8 @@ def _layout(
     """How the columns are to be read, and the number of the first row of values."""
     if rows and rows[0] and rows[0][0] in ("#1.2", "#1.3"):
         header, described, first = _gct_header(rows, path)
+    elif lanes := _lane_header(rows):
+        header, described, first = lanes
     else:
         header = tables.find_header(rows, path)
         described, first = -1, header.row + 1
@@ -79,7 +82,7 @@ def _layout(
             "a row that names the columns."
         )
     mark = tables.decimal_mark((cell for at in numeric for cell in columns[at]), str(path), decimal)
-    return Layout(path, header.names, sorted(labels), delimiter, mark), first
+    return Layout(path, header.names, sorted(labels), delimiter, mark, bool(decimal)), first
 
 
 def _text_columns(
@@ -125,13 +128,23 @@ def _gct_header(rows: Sequence[Sequence[str]], path: Path) -> tuple[Header, int,
     return Header(2, list(rows[2])), gene_fields, 3 + sample_fields
 
 
+def _lane_header(rows: Sequence[Sequence[str]]) -> tuple[Header, int, int] | None:
+    """NanoString names its samples in the first row, and other columns below the lanes' data."""
+    for at, row in enumerate(rows[1:PREVIEW_ROWS], 1):
+        named = [cell for cell in row if cell]
+        if row and row[0].replace(" ", "") == "CodeClass" and len(named) < len(row) == len(rows[0]):
+            return Header(0, [*named, *rows[0][len(named) :]]), len(named) - 1, at + 1
+    return None
+
+
 def _matrix(layout: Layout, labels: pd.DataFrame, values: np.ndarray) -> Matrix:
     if not len(values):
         raise InputError(f"{layout.path} has a header but no rows of values.")
     filled = labels.columns[(labels != "").any()]
     first = layout.names[min([*filled, *layout.numeric])]
+    beside = np.isin(layout.numeric, [at + side for at in filled[1:] for side in (-1, 1)])
     labels = labels[filled].set_axis([layout.names[at] for at in filled], axis=1)
-    return Matrix(labels, [layout.names[at] for at in layout.numeric], values, first)
+    return Matrix(labels, [layout.names[at] for at in layout.numeric], values, first, beside)
 
 
 def _from_frame(frame: frames.Frame, path: Path, text: TextColumns) -> Matrix:

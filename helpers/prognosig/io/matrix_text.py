@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -39,6 +40,7 @@ class Layout:
     labels: Sequence[int] = (0,)  # the columns that hold text
     delimiter: str = "\t"
     decimal: str = "."
+    grouped: bool = False  # may the other mark separate thousands?
     numeric: list[int] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -115,9 +117,17 @@ def read_rows(
     )
 
 
+def ungrouped(cell: str, decimal: str) -> str:
+    """Without the marks between its thousands."""
+    marks = "[., \u00a0']".replace(decimal, "")
+    is_grouped = re.fullmatch(rf"-?[1-9]\d{{0,2}}({marks}\d{{3}})+([{decimal}]\d*)?", cell)
+    return re.sub(marks, "", cell) if is_grouped else cell
+
+
 def _number(cell: str, layout: Layout, line: int, column: int) -> float:
     if cell in MISSING:
         return np.nan
+    cell = ungrouped(cell, layout.decimal) if layout.grouped else cell
     other_mark = "," if layout.decimal == "." else "."
     if other_mark not in cell and "_" not in cell:
         with suppress(ValueError):

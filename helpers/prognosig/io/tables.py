@@ -12,13 +12,16 @@ import pandas as pd
 
 from prognosig.errors import InputError, examples, option
 from prognosig.io import frames
-from prognosig.io.matrix_text import MISSING, split_cells
+from prognosig.io.matrix_text import MISSING, split_cells, ungrouped
 from prognosig.io.streams import open_text
 
 DELIMITERS = ("\t", ";", ",", "|", " ")
 PREVIEW_ROWS = 60
 MAX_TABLE_BYTES = 2**28
-ID_COLUMNS = ("sample", "sampleid", "samplename", "id", "patient", "patientid", "geoaccession")
+SAMPLE_COLUMNS = ("sample", "sampleid", "samplename", "geoaccession")
+PATIENT_COLUMNS: tuple[str, ...] = ("patient", "patientid", "patientno", "patientnumber", "mrn")
+PATIENT_COLUMNS += ("subject", "subjectid", "usubjid", "casesubmitterid", "bcrpatientbarcode")
+ID_COLUMNS = (*SAMPLE_COLUMNS[:3], "id", *PATIENT_COLUMNS, "geoaccession")
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+")
 
@@ -97,10 +100,11 @@ def decimal_mark(cells: Iterable[str], where: str, given: str | None = None) -> 
     if marked[mark] and all(GROUPED.fullmatch(cell) for cell in marked[mark]):
         large = [cell for cell in numbers if cell.isdigit() and 40 < int(cell) < 1000]
         if large:
+            other = "," if mark == "." else "."
             raise InputError(
                 f"{where}: {marked[mark][0]!r}, beside {large[0]!r}, could be a decimal or a "
-                "number of thousands. Save the numbers without separators between thousands, or "
-                f"pass {option('decimal', mark)}."
+                f"number of thousands. If thousands, pass {option('decimal', other)}; if a "
+                f"decimal, {option('decimal', mark)}."
             )
     return mark
 
@@ -143,6 +147,8 @@ def read_table(source: Any, sheet: str = "") -> pd.DataFrame:
 
 def as_numbers(column: pd.Series, where: str, decimal: str | None = None) -> pd.Series | None:
     """The column as floats, if every cell that it has is a number."""
+    if decimal:
+        column = column.map(lambda cell: ungrouped(cell, decimal), na_action="ignore")
     cells = column.dropna()
     if not all(NUMBER.fullmatch(cell) for cell in cells):
         return None
