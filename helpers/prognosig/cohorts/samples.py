@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import count
 
 import pandas as pd
 
@@ -130,7 +131,7 @@ def _column_of_ids(table: pd.DataFrame, found: dict[str, dict[str, str]], where:
         rivals = list(filter(surer, rivals)) or rivals
     rivals.sort(key=lambda name: -len(found[name]))
     lines = [
-        pd.Series(found[name], dtype=object).map(dict(zip(table[name], table.index, strict=True)))
+        pd.Series(found[name], dtype=object).map(dict(zip(table[name], count(), strict=False)))
         for name in rivals
     ]
     if any(((one - lines[0]).abs() > 0).mean() > 0.5 for one in lines) and not TCGA.fullmatch(
