@@ -1,5 +1,6 @@
 """The notebooks for a user's own files, on files with awkward names and planted repeats."""
 
+import csv
 import io
 
 import numpy as np
@@ -103,12 +104,10 @@ def test_names_stay_text_in_every_table_and_page(tmp_path):
     pages = "".join(page.read_text() for page in tmp_path.glob("run/report/*.html"))
     assert "&lt;script&gt;alert(1)" in pages
     assert "<script" not in pages
-    tables = [path.read_text() for path in tmp_path.glob("run/*/*.csv")]
-    assert (
-        sum(table.count("=1+1") for table in tables)
-        == sum(table.count("'=1+1") for table in tables)
-        > 2
-    )
+    tables = (csv.reader(path.read_text().splitlines()) for path in tmp_path.glob("run/*/*.csv"))
+    cells = [cell for table in tables for row in table for cell in row]
+    assert cells.count("'=1+1") > 1
+    assert not any(cell.startswith("=") for cell in cells)
 
 
 def test_a_biomarker_with_a_two_class_outcome(tmp_path):

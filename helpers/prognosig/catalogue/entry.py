@@ -105,7 +105,7 @@ def without_expression(samples: pd.DataFrame) -> Cohort:
 
 
 def _with_file(cohort: Cohort, path: Path) -> Cohort:
-    own = rows_for(read_table(path), cohort.patients, str(path))[0]
+    own = rows_for(read_table(path), cohort.patients, str(path))[0].rename_axis(None)
     samples = own.join(cohort.clinical.drop(columns=own.columns, errors="ignore"))
     return replace(cohort, clinical=samples, files={**cohort.files, str(path): sha256_of(path)})
 

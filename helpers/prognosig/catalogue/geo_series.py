@@ -138,6 +138,7 @@ def on_u133a(name: str, source: Source, samples: pd.DataFrame, *also: tuple[Path
     expression, notes = _read_probes(*matrix, platform)
     # Column names may be those of the raw files, such as GSM107072.CEL.gz.
     expression.index = expression.index.str.replace(r".*(GSM\d+).*", r"\1", regex=True)
-    clinical = rows_for(samples, expression.index, name)[0]
+    rows = rows_for(samples, expression.index, name)[0]
+    clinical = rows.assign(**{str(rows.index.name): rows.index}).rename_axis(None)
     files = {str(path): sha256 for path, sha256 in (matrix, platform, *also)}
     return Cohort(name, expression, clinical, notes=notes, files=files)
