@@ -61,7 +61,7 @@ def test_a_cohorts_own_score_comes_before_ours(training):
 def test_a_group_is_scored_within_itself_unless_it_is_too_small(training):
     group = training.with_er("negative")
     scored = analyses.scored_within(group, "oncotype_dx").clinical["score"]
-    assert_allclose(scored, score(group.expression, "oncotype_dx")["oncotype_dx"])
+    assert_allclose(scored, score(group.expression, "oncotype_dx", er="negative")["oncotype_dx"])
     few = analyses.scored_within(training.where(np.arange(300) < 9, "few"), "oncotype_dx")
     assert "too few" in str(auc(few.outcome, few.clinical["score"]))
 
@@ -73,7 +73,8 @@ def test_subtypes_from_some_of_the_genes_need_leave_and_carry_a_caveat(training)
         analyses.with_subtypes(bare)
     called = analyses.with_subtypes(bare, allow_partial=True)
     assert called.caveats == ("PAM50 from 30 of 50 genes",)
-    assert called.clinical["pam50"].equals(pam50(bare.expression, allow_partial=True)["subtype"])
+    direct = pam50(bare.expression, bare.clinical, allow_partial=True)
+    assert called.clinical["pam50"].equals(direct["subtype"])
 
 
 def test_an_unsigned_rival_faces_as_it_does_in_training_and_a_signed_one_stays(

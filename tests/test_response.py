@@ -107,12 +107,12 @@ def test_cross_validation_on_noise_gives_chance(rng):
 
 
 def test_a_sample_scores_the_same_alone_and_one_on_another_scale_is_refused(cohorts):
-    training, validation, _ = cohorts
+    training = cohorts[0]
     model = ResponseSignature().fit(training.expression, training.clinical["response"])
-    x = validation.expression
+    x = training.expression
     assert model.decision_function(x.head(1))[0] == model.decision_function(x)[0]
     with pytest.raises(InputError, match="looks unlike"):
-        model.decision_function(x - x.mean())
+        model.decision_function((x - x.mean()).head(3))
 
 
 def test_planted_duplicates_are_found_across_scalings_and_gene_subsets(cohorts):

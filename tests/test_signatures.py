@@ -17,11 +17,12 @@ from prognosig import (
 from prognosig.catalogue import data_set
 from prognosig.errors import CoverageError
 from prognosig.expression.genes import GeneResolver
-from prognosig.expression.normalise import rescale
 from prognosig.io.formats import r_objects, read_gmt
 from prognosig.signatures import SIGNATURES, Coverage, as_signature, read_signatures, risk_group
-from prognosig.signatures.breast import SUBTYPES
+from prognosig.signatures.breast import SUBTYPES, on_range
 from prognosig.signatures.modules import Sum, module
+from types import SimpleNamespace
+from prognosig.signatures.centring import cohort_landmarks
 
 FOLDER = Path(__file__).parent / "reference/genefu"
 
@@ -56,14 +57,14 @@ def test_scores_match_genefu_under_any_identifier(genefu_input, identifiers, col
     expression, entrez = genefu_input
     names = {"symbol": entrez.index, "lower case": entrez.index.str.lower(), "entrez": entrez}
     ours = score(
-        expression.set_axis(list(names[identifiers]), axis=1), name, options={name: options}
+        expression.set_axis(list(names[identifiers]), axis=1), name, centring="cohort", options={name: options}
     )
     matches(ours[name], GENEFU[column])
 
 
 @pytest.mark.parametrize(("prefix", "scaling"), [("pam50", "none"), ("pam50_robust", "robust")])
 def test_pam50_matches_genefu(expression, prefix, scaling):
-    calls = pam50(expression, scaling=scaling)
+    calls = pam50(expression, scaling=scaling, centring="cohort")
     assert calls["subtype"].to_list() == GENEFU[prefix].to_list()
     matches(calls[list(SUBTYPES)], GENEFU[[f"{prefix}_{name}" for name in SUBTYPES]])
 
@@ -112,9 +113,10 @@ def test_every_column_of_genefus_output_on_real_cohorts(oracle):
         common = {"allow_partial": True, "collapse": "most_variable"}
         x = probes if by_probe else genes
         if method == "rescale":
-            matches(rescale(probes.iloc[:, 0], probes.iloc[:, 0], 0.05), theirs[column])
+            first = SimpleNamespace(landmarks=cohort_landmarks(probes.iloc[:, :1]))
+            matches(on_range(probes.iloc[:, :1], first, "tail_").iloc[:, 0], theirs[column])
         elif method == "pam50":
-            calls = pam50(x, scaling=scalings.get(parts[0], "none"), **common)
+            calls = pam50(x, scaling=scalings.get(parts[0], "none"), centring="cohort", **common)
             if parts[-1] == "subtype":
                 assert calls["subtype"].to_list() == theirs[column].to_list()
             else:
@@ -132,6 +134,7 @@ def test_every_column_of_genefus_output_on_real_cohorts(oracle):
             name = names.get(method, method)
             options = {"scaling": scalings[parts[1]]} if name == "mammaprint" else {}
             options |= {"scaling": "none"} if name == "ror_s" else {}
+            options |= {"centring": "cohort"}
             options |= {"grade": clinical["grade"]} if "hg" in parts else {}
             chosen = as_signature(name, by="probe" if by_probe else "symbol", **common, **options)
             ours = chosen.score(x, clinical).values
@@ -170,7 +173,7 @@ def test_an_absent_gene_is_named_and_refused_unless_allowed(expression):
     fewer = expression.drop(columns=["MKI67", "CD68"])
     with pytest.raises(CoverageError, match=r"14 of 16 genes; missing MKI67, CD68.*allow_partial"):
         score(fewer, "oncotype_dx")
-    partial = score(fewer, "oncotype_dx", allow_partial=True)
+    partial = score(fewer, "oncotype_dx", centring="cohort", allow_partial=True)
     assert partial.attrs["labels"]["oncotype_dx"] == "Oncotype DX (14 of 16 genes)"
     assert partial["oncotype_dx"].corr(GENEFU["oncotype_dx"]) > 0.95
 
@@ -213,8 +216,7 @@ def test_a_sample_on_another_scale_than_the_reference_is_refused(expression):
 def test_pam50_will_not_centre_an_all_er_negative_cohort_on_itself(expression):
     clinical = pd.DataFrame({"er": "Negative"}, expression.index)
     with pytest.raises(InputError, match="0% of this cohort is ER-positive"):
-        pam50(expression, clinical)
-    assert pam50(expression, clinical, reference=expression).equals(pam50(expression))
+        pam50(expression, clinical, centring="cohort")
 
 
 def test_gene76_on_genes_is_labelled_approximate_and_needs_er(expression):
@@ -307,7 +309,7 @@ def test_every_kind_of_signature_keeps_the_protocol(kind):
 
 def test_coverage_comes_back_one_way(expression):
     fewer = expression.drop(columns="ESR1")
-    results = score(fewer, "ror_s"), pam50(fewer), module_score(fewer, ["ESR1", "PGR"])
+    results = score(fewer, "ror_s", er="positive"), pam50(fewer, er="positive"), module_score(fewer, ["ESR1", "PGR"])
     for result in results:
         ((name, coverage),) = result.attrs["coverage"].items()
         assert isinstance(coverage, Coverage)

@@ -19,6 +19,8 @@ from prognosig import (
     save_model,
 )
 from prognosig.models import file_format
+import pandas as pd
+from prognosig import FrozenScores
 
 
 @pytest.fixture(scope="module")
@@ -48,11 +50,17 @@ def test_the_files_of_every_format_still_open_with_their_results():
         )
 
 
-def test_only_the_neighbours_keep_patients_ids(models, tmp_path):
-    for name, model in models.items():
-        save_model(model, tmp_path / name)
+@pytest.mark.parametrize("asked", [False, True])
+def test_patients_ids_are_kept_only_when_asked_for(models, tmp_path, expression, asked):
+    grade = pd.Series([1, 3] * 20, expression.index)
+    graded = FrozenScores(["ggi"], options={"ggi": {"grade": grade}}).fit(expression)
+    for name, model in {**models, "graded": graded}.items():
+        save_model(model, tmp_path / name, keep_ids=asked)
         with zipfile.ZipFile(tmp_path / name) as archive:
-            assert (b'"S01"' in archive.read("model.json")) == (name == "neighbours")
+            has_ids = b'"S01"' in archive.read("model.json")
+        assert has_ids == (asked and name in ("neighbours", "graded"))
+    assert_allclose(load_model(tmp_path / "graded").transform(expression), graded.transform(expression))
+    assert models["neighbours"].patients_[0] == "S01"
 
 
 @pytest.mark.parametrize("name", ["scores", "signature", "neighbours"])

@@ -12,7 +12,7 @@ _HOMES = {
     "cohorts.outcome": ["Outcome"],
     "cohorts.user_files": ["read_cohort"],
     "compendium.notebook": ["Notebook"],
-    "errors": ["InputError", "UnscoredWarning"],
+    "errors": ["InputError", "UnscoredWarning", "ElsewhereWarning"],
     "expression.duplicates": ["find_duplicates"],
     "models.applicability": ["ResponseApplicability", "SurvivalApplicability"],
     "models.cross_validation": ["repeated_cv_auc"],

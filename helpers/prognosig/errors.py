@@ -60,6 +60,32 @@ class UnscoredWarning(UserWarning):
     """
 
 
+class ElsewhereWarning(UserWarning):
+    """Samples were measured unlike a model's own. A whole batch is then adapted to.
+
+    Parameters
+    ----------
+    message : str
+        The samples, and what was done.
+    samples : sequence of str
+        Those of a batch that are unlike the rest; none if the whole batch is from elsewhere.
+
+    Examples
+    --------
+    >>> from prognosig import ElsewhereWarning
+    >>> issubclass(ElsewhereWarning, UserWarning)
+    True
+    """
+
+    def __init__(self, message: str, samples: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.samples = list(samples)
+
+
+class UnknownMix(InputError):
+    """A score needs to know a cohort's mix of ER status."""
+
+
 class SourceUnavailable(PrognosigError):
     """A file is in neither the cache nor the mirror, and could not be downloaded."""
 

@@ -5,6 +5,8 @@ import lazy_loader
 _HOMES = {
     "reading": ["account", "with_named_outcome"],
     "applicability": ["accuracy_by_class", "calibration_gain", "compare_variants", "fit_variant"],
+    "applying": ["apply_model", "er_of_both", "refused_alone", "with_remarks"],
+    "centring": ["calls", "mix_constants"],
     "panel": ["against_panel", "score_panel"],
     "recurrence": [
         "auc_over_splits",

@@ -42,7 +42,10 @@ class PanelComparison:
 
 
 def score_panel(
-    panel: Sequence[Signature], cohort: Cohort, allow_partial: bool = False
+    panel: Sequence[Signature],
+    cohort: Cohort,
+    allow_partial: bool = False,
+    centring: str = "balanced",
 ) -> PanelScores:
     """Each signature by its own method. One with too few genes is described, and not scored.
 
@@ -54,6 +57,8 @@ def score_panel(
         The patients.
     allow_partial : bool, default False
         Score from the genes that there are, even if they are fewer than the signature needs.
+    centring : str, default "balanced"
+        As for `score`.
 
     Returns
     -------
@@ -77,7 +82,7 @@ def score_panel(
     scores, rows = {}, []
     for one in panel:
         try:
-            result = score_cohort(cohort, one, allow_partial=allow_partial)
+            result = score_cohort(cohort, one, allow_partial=allow_partial, centring=centring)
             scores[one.title], coverage = result.values, result.coverage
         except CoverageError:
             coverage = one.coverage(cohort.expression)

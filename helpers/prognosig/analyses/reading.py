@@ -9,7 +9,15 @@ import pandas as pd
 from prognosig.analyses.scoring import score_cohort
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.outcome import Outcome
-from prognosig.errors import CoverageError, InputError, PrognosigError, examples, require_known
+from prognosig.errors import (
+    CoverageError,
+    InputError,
+    PrognosigError,
+    UnknownMix,
+    examples,
+    option,
+    require_known,
+)
 from prognosig.signatures.registry import SIGNATURES
 
 OUTCOME_SETTINGS = ["outcome", "positive", "time", "time_unit", "dates"]
@@ -62,6 +70,10 @@ def account(cohort: Cohort, outcome: Outcome | None = None, scores: bool = False
         for name in SIGNATURES:
             try:
                 lines.append((name, f"yes: {score_cohort(some, name).label}"))
+            except UnknownMix:
+                lines.append(
+                    (name, f"once ER status is known: {option('clinical')}, or {option('er')}")
+                )
             except PrognosigError as error:
                 too_few = isinstance(error, CoverageError) and "allow" not in str(error)
                 lines.append((name, f"no. {str(error).partition(';')[0] if too_few else error}"))

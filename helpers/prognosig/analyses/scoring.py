@@ -74,7 +74,7 @@ def scored_within(cohort: Cohort, signature: Any, **options: Any) -> Cohort:
     >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
     >>> scored = scored_within(cohort.with_er("positive"), "oncotype_dx")
     >>> print(auc(scored.outcome, scored.clinical["score"]))
-    0.69 (0.53 to 0.86)
+    0.66 (0.47 to 0.85)
     """
     if len(cohort) < SMALLEST_REFERENCE:
         cohort = cohort.where(np.zeros(len(cohort), bool), "enough to score")
@@ -82,7 +82,9 @@ def scored_within(cohort: Cohort, signature: Any, **options: Any) -> Cohort:
     return cohort.with_score(score_cohort(cohort, signature, **options).values)
 
 
-def with_subtypes(cohort: Cohort, allow_partial: bool = False) -> Cohort:
+def with_subtypes(
+    cohort: Cohort, allow_partial: bool = False, centring: str = "balanced"
+) -> Cohort:
     """With PAM50 calls from the expression, where the source has none.
 
     Parameters
@@ -91,6 +93,8 @@ def with_subtypes(cohort: Cohort, allow_partial: bool = False) -> Cohort:
         The patients.
     allow_partial : bool, default False
         Score from the genes that there are, even if they are fewer than the signature needs.
+    centring : str, default "balanced"
+        As for `score`.
 
     Returns
     -------
@@ -107,6 +111,6 @@ def with_subtypes(cohort: Cohort, allow_partial: bool = False) -> Cohort:
     """
     if "pam50" in cohort.clinical:
         return cohort
-    calls = score_cohort(cohort, "pam50", allow_partial=allow_partial)
+    calls = score_cohort(cohort, "pam50", allow_partial=allow_partial, centring=centring)
     cohort = cohort.with_caveat(f"PAM50 from {calls.coverage}") if calls.caveats else cohort
     return replace(cohort, clinical=cohort.clinical.assign(pam50=calls.values))

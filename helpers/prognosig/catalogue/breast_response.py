@@ -12,10 +12,10 @@ from prognosig.catalogue.fields import Fields, from_title
 from prognosig.catalogue.geo_series import geo_fields, on_u133a, probes_to_genes
 from prognosig.cohorts.cohort import Cohort
 from prognosig.expression.annotation import u133a_probes
-from prognosig.expression.genes import hgnc_resolver
+from prognosig.expression.genes import collapse, hgnc_resolver
 from prognosig.io.cache import cached
 from prognosig.io.formats import r_matrix, r_objects, text_table
-from prognosig.io.registry import Source
+from prognosig.io.registry import Source, fetch, sources
 
 HESS_WORKBOOK = Source("hess/MDA133PredictorTrainAndValidation.xls", "", "", pinned=False)
 DISCOVERY, VALIDATION = slice(310), slice(310, None)  # the rows of Hatzis's joint sample table
@@ -56,6 +56,20 @@ def _maqc() -> Cohort:
     numbers = samples["source_name_ch1"].str.extract(r"Sample ID -- ([^,]+)")[0].drop_duplicates()
     genes.index = pd.Series(numbers.index, numbers).loc[genes.index].to_list()
     return Cohort.join("", hgnc_resolver().to_genes(genes), samples)
+
+
+@cached
+def _ispy2() -> Cohort:
+    """The probes' genes are those of a related Agilent platform."""
+    signal, arrays = "gNormalizedSignal (log2)", {}
+    for name in (name for name in sources() if name.startswith("ispy2_arrays/")):
+        spots = pd.read_csv(fetch(name), sep="\t", usecols=["ProbeName", signal])
+        arrays[name.split("_")[-1].split(".")[0]] = spots.groupby("ProbeName")[signal].mean()
+    symbols = r_objects("ispy2_probes")["GPL13497"].dropna().set_index("ID")["symbol"]
+    probes = pd.DataFrame(arrays).T
+    genes = collapse(probes, hgnc_resolver().resolve(symbols.reindex(probes.columns).fillna("")))
+    samples = text_table("ispy2_samples").set_index("ResearchID").rename_axis(None)
+    return Cohort.join("", genes, samples.replace({"pCR.status": {"-1": None}}))
 
 
 def hess_samples() -> pd.DataFrame:
@@ -161,5 +175,14 @@ ENTRIES = [
             | {"t_stage": "tumor_stage_preTrt", "node": "preTrt_lymph_node_status"}
         ),
         Copy(_gse16446, scale="z-score", caveats=("not in the papers",), gene_caveat=SUBSET),
+    ),
+    # It gives one status for both hormone receptors, which stands for ER's.
+    Entry(
+        "GSE173839",
+        Fields(
+            {"response": "pCR.status", "er": "HR.status..0.HR....1..HR..", "arm": "Arm"}
+            | {"her2": "HER2.status..0..HER2...1..HER2.."}
+        ),
+        Copy(_ispy2, 105, (100, 36), caveats=("not in the papers",)),
     ),
 ]

@@ -71,6 +71,13 @@ def _nki() -> Cohort:
     return Cohort.join("", genes, objects["demo.nkis"].rename(index=str))
 
 
+@cached
+def _scanb() -> Cohort:
+    genes = hgnc_resolver().to_genes(r_matrix(r_objects("scanb_expression")["exprBC"]).T)
+    samples = r_objects("scanb_samples")["samplesBC"].astype(object).set_index("title")
+    return Cohort.join("", genes, samples.rename(index=str).rename_axis(None))
+
+
 def _ur_rehman() -> Cohort:
     table = version_of(geo.supplement("GSE47561", "GSE47561_sample_characteristics.txt.gz"))
     matrix = geo.supplement("GSE47561", "GSE47561_log2_RMA_renormalized_data.txt.gz")
@@ -108,6 +115,16 @@ ENTRIES = [
         ),
         Copy(_nki, scale="log ratio", caveats=("stand-in for Ur-Rehman",), gene_caveat=SUBSET),
         endpoint="relapse",
+    ),
+    Entry(
+        "GSE96058",
+        Fields(
+            {"age": "age_at_diagnosis", "er": "er_status", "pr": "pgr_status", "grade": "nhg"}
+            | {"her2": "her2_status", "pam50": "pam50_subtype", "chemotherapy": "chemo_treated"}
+            | {"time": "overall_survival_days", "event": "overall_survival_event"}
+        ),
+        Copy(_scanb, 400, caveats=("not in the papers",), gene_caveat="half of the genes"),
+        endpoint="death",
     ),
     # Unverified, but for the authors' own names for the two outcome columns.
     Entry(

@@ -68,10 +68,14 @@ class DataSet:
         return f"needs {getattr(load, 'name', role)}, which could not be had or read"
 
     def signatures(
-        self, names: Iterable[str], allow_partial: bool = False, **options: Mapping[str, Any]
+        self,
+        names: Iterable[str],
+        allow_partial: bool = False,
+        centring: str = "balanced",
+        **options: Mapping[str, Any],
     ) -> dict[str, Signature]:
         """Published signatures, with this data set's gene lists and each one's `options`."""
-        known = choose(self.gene_sets.signatures, allow_partial, options)
+        known = choose(self.gene_sets.signatures, allow_partial, options, centring=centring)
         for name in names:
             require_known(name, known, "signature")
         return {name: known[name] for name in names}
@@ -100,6 +104,7 @@ def _maqc(cohort: Cohort) -> Cohort:
     return cohort.where(cohort.clinical["use"].str.contains("MAQC_[TV]", na=False), "in MAQC-II")
 
 
+OUTSIDE = Absent("a cohort from outside the papers, which `compact` has")
 # For each role: what fills it in `compact`, and in `original`.
 ROLES: dict[str, tuple[str | Loader, str | Loader]] = {
     "hatzis_discovery": ("GSE25055", "GSE25055"),
@@ -111,10 +116,7 @@ ROLES: dict[str, tuple[str | Loader, str | Loader]] = {
     "gse32646": (Absent("GSE32646_series_matrix.txt.gz"), "GSE32646"),
     "hess": (Absent("MDA133PredictorTrainAndValidation.xls"), "Hess"),
     "tnbc_transcriptome": ("GSE25055_TNBC", Named("GSE25055", Cohort.triple_negative)),
-    "unrelated_response": (
-        "GSE16446",
-        Absent("a cohort from outside the papers, which `compact` has"),
-    ),
+    "unrelated_response": ("GSE16446", OUTSIDE),
     "metabric_discovery": ("METABRIC_discovery", "METABRIC_discovery"),
     "metabric_validation": ("METABRIC_validation", "METABRIC_validation"),
     "metabric_discovery_profiled": ("METABRIC_200", "METABRIC_discovery_profiled"),
@@ -123,6 +125,8 @@ ROLES: dict[str, tuple[str | Loader, str | Loader]] = {
         "METABRIC_validation_profiled",
     ),
     "ur_rehman": ("NKI", "GSE47561"),
+    "scanb": ("GSE96058", OUTSIDE),
+    "ispy2": ("GSE173839", OUTSIDE),
     "lung": (Named("GSE31210", lambda one: one.with_caveat("stand-in for GSE90623")), "GSE90623"),
     "lung_transfer_a": ("GSE50081", "GSE50081"),
     "lung_transfer_b": ("GSE30219", "GSE30219"),
@@ -165,6 +169,8 @@ SIMULATED = DataSet(
         "metabric_discovery_profiled": _SURVIVAL_A,
         "metabric_validation_profiled": _SURVIVAL_B,
         "ur_rehman": partial(simulated.breast, "SIM_survival_C", 400),
+        "scanb": partial(simulated.breast, "SIM_sequenced", 200),
+        "ispy2": partial(simulated.breast, "SIM_trial_E", 100),
         "lung": partial(simulated.lung, "SIM_lung", 220),
         "lung_transfer_a": partial(simulated.lung, "SIM_lung_A", 130),
         "lung_transfer_b": partial(simulated.lung, "SIM_lung_B", 100),

@@ -65,7 +65,9 @@ def _parser() -> ArgumentParser:
     add("--fresh", action="store_true", help="rerun notebooks that are up to date")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, for the heavy loops")
 
-    reading.add_argument("--clinical", metavar="FILE", help="a table with a row per sample")
+    reading.add_argument(
+        "--clinical", metavar="FILE", default=SUPPRESS, help="a table with a row per sample"
+    )
     settings = reading.add_argument_group("reading", "Needed only if the file leaves a doubt.")
     for name, (metavar, text) in READING.items():
         settings.add_argument(f"--{name}", metavar=metavar, default=SUPPRESS, help=text)
@@ -86,22 +88,27 @@ def _parser() -> ArgumentParser:
     add = command("sweep", "compendium.sweep:sweep", "run a notebook over a grid", running)
     add("path", type=Path, metavar="grid", help="YAML: `notebook`, `grid`, and any `parameters`")
 
-    add = command("score", "cli.files:score_file", "score an expression file, as CSV", reading)
-    add("file")
-    add("--signatures", metavar="A,B", help="default: every packaged one that the file allows")
-    add("--reference", metavar="FILE", help="place the samples against this cohort, not each other")
-    add(
-        "--reference-scale",
-        metavar="SCALE",
-        default=SUPPRESS,
-        help="and so for each reading option",
-    )
-    for name in READING.keys() - {"scale"}:
+    placing = ArgumentParser(add_help=False)
+    add = placing.add_argument
+    add("--er", metavar="STATUS", help="positive or negative, for a cohort of one ER status")
+    add("--report", type=Path, metavar="FOLDER", help="also write a printable page per patient")
+    add("--reference", metavar="FILE", default=SUPPRESS, help="a cohort measured like the samples")
+    add("--reference-clinical", metavar="FILE", default=SUPPRESS, help="and so for each option")
+    for name in READING:
         add(f"--reference-{name}", default=SUPPRESS, help=SUPPRESS)
+
+    add = command("score", "cli.files:score_file", "score an expression file", reading, placing)
+    add("file")
+    add(
+        "--signatures",
+        metavar="A,B",
+        help="names, GMT files or tables; default: what the file allows",
+    )
+    add("--centring", default="balanced", help="balanced, on a fixed mix of ER status; or cohort")
     add("--allow-partial", action="store_true", help="score even if many genes are absent")
     add("--save", metavar="MODEL", help="also save the scores' reference, for `apply`")
 
-    add = command("apply", "cli.files:apply_model", "apply a saved model, as CSV", reading)
+    add = command("apply", "cli.files:apply_file", "apply a saved model", reading, placing)
     add("path", metavar="model")
     add("file", help="expression; for an applicability model or a forest, a table of patients")
 

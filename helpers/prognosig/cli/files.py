@@ -5,16 +5,27 @@ import sys
 import textwrap
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import prognosig
+from prognosig.analyses.applying import apply_model, er_of_both, takes_expression, with_remarks
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.user_files import read_clinical, read_cohort
-from prognosig.errors import INCOMPLETE, InputError, NoExpression, options_start_with, require_known
-from prognosig.io.columns import column_of
+from prognosig.compendium.patient_pages import write_pages
+from prognosig.errors import (
+    INCOMPLETE,
+    InputError,
+    NoExpression,
+    SourceUnavailable,
+    options_start_with,
+    require_known,
+)
+from prognosig.expression.genes import hgnc_resolver
+from prognosig.expression.identifiers import packaged_resolver
 from prognosig.io.csv_output import csv_text
 from prognosig.signatures.breast import Packaged
 from prognosig.signatures.registry import SIGNATURES
@@ -33,58 +44,92 @@ def _plain_remarks() -> Iterator[None]:
 @_plain_remarks()
 def score_file(
     file: str,
-    clinical: str | None,
     signatures: str | None,
-    reference: str | None,
     allow_partial: bool,
+    er: str | None,
+    centring: str,
     save: str | None,
+    report: Path | None,
     **reading: Any,
 ) -> int:
-    asked = [name.strip().lower() for name in (signatures or "").split(",") if name.strip()]
-    prefixed = [name for name in reading if name.startswith("reference_")]
-    its_own = {name.removeprefix("reference_"): reading.pop(name) for name in prefixed}
-    if its_own and not reference:
-        raise InputError("There are options for a reference, but no --reference.")
-    cohort = read_cohort(file, clinical, **reading)
-    with options_start_with("--reference-"):
-        basis = read_cohort(reference, **its_own) if reference else cohort
+    asked = _signatures(signatures or "")
+    cohort, reference = _cohorts(file, reading)
+    settings: dict[str, Any] = {"er": er, "centring": centring, "allow_partial": allow_partial}
+    clinical = cohort.clinical if reference is None else er_of_both(cohort, reference)
+    chosen, basis = asked or {name: name for name in PACKAGED}, reference or cohort
     # What was asked for must be scored; of the default list, we give what the file allows.
-    scores = score(
-        cohort.expression,
-        asked or PACKAGED,
-        cohort.clinical,
-        basis.expression if reference else None,
-        allow_partial=allow_partial,
-        skip_unscorable=not asked,
+    scores = with_remarks(
+        lambda: score(
+            cohort.expression,
+            chosen,
+            clinical,
+            reference and reference.expression,
+            details=True,
+            skip_unscorable=not asked,
+            **settings,
+        )
     )
     if save:
-        frozen = prognosig.FrozenScores(list(scores), allow_partial=allow_partial)
-        prognosig.save_model(frozen.fit(basis.expression, basis.clinical), save)
-    _print(scores)
+        scored = {name: chosen[name] for name in scores.attrs["labels"]}
+        frozen = prognosig.FrozenScores(scored, **settings).fit(basis.expression, basis.clinical)
+        prognosig.save_model(frozen, save, trained_on=basis)
+    _print(scores, report)
     return INCOMPLETE if asked and scores.attrs["problems"] else 0
 
 
 @_plain_remarks()
-def apply_model(path: str, file: str, clinical: str | None, **reading: Any) -> int:
-    loaded = prognosig.load_model(path)
-    steps = [step for _, step in getattr(loaded, "steps", [("", loaded)]) if hasattr(step, "fit")]
-    if isinstance(steps[0], prognosig.FrozenScores) or hasattr(steps[0], "genes_"):
-        cohort = read_cohort(file, clinical, **reading)
-        table = cohort.expression
+def apply_file(path: str, file: str, er: str | None, report: Path | None, **reading: Any) -> int:
+    model = prognosig.load_model(path)
+    if takes_expression(model):
+        cohort, reference = _cohorts(file, reading, model.reading_)
     else:
-        cohort = _read_patients(file, reading)
-        names = getattr(steps[0], "feature_names_in_", cohort.clinical)
-        table = pd.DataFrame({name: column_of(cohort.clinical, name) for name in names})
-    for step in steps:
-        table = _apply(step, table, cohort.clinical, alone=len(steps) == 1)
-    _print(table)
+        cohort, reference = _read_patients(file, reading), None
+    table = apply_model(model, cohort, reference, er)
+    _print(table, report)
     return INCOMPLETE if table.attrs.get("problems") else 0
+
+
+def _signatures(listed: str) -> dict[str, Any]:
+    """Published names, and the sets in any files."""
+    found: list[tuple[str, Any]] = []
+    for name in dict.fromkeys(filter(None, map(str.strip, listed.split(",")))):
+        if not Path(name).suffix and not Path(name).is_file():
+            found.append((name.lower(), name.lower()))
+            continue
+        from prognosig.signatures.files import signature_tables
+
+        try:
+            resolver = hgnc_resolver()
+        except SourceUnavailable:
+            resolver = packaged_resolver()
+        found += [(own, genes) for own, (genes, _) in signature_tables(name, resolver).items()]
+    if len(dict(found)) < len(found):
+        raise InputError("Two signatures have one name. Rename one in its file.")
+    return dict(found)
+
+
+def _cohorts(
+    file: str, reading: dict[str, Any], like: dict[str, Any] | None = None
+) -> tuple[Cohort, Cohort | None]:
+    """The samples, and any reference, each with its own reading options."""
+    reference, prefixed = reading.pop("reference", None), [x for x in reading if "reference_" in x]
+    its_own = {name.removeprefix("reference_"): reading.pop(name) for name in prefixed}
+    if not reference:
+        if its_own:
+            raise InputError("There are options for a reference, but no --reference.")
+        return read_cohort(file, like=like, **reading), None
+    with options_start_with("--reference-"):
+        basis = read_cohort(reference, like=like, **its_own)
+    cohort = read_cohort(file, like=basis.preparation, **reading)
+    if reading.get("clinical") and basis.clinical.empty:  # one table may list both
+        with suppress(InputError):
+            basis = read_cohort(reference, reading["clinical"], like=like, **its_own)
+    return cohort, basis
 
 
 @_plain_remarks()
 def inspect_file(
     file: str,
-    clinical: str | None,
     outcome: str | None,
     positive: str | None,
     time: str | None,
@@ -100,9 +145,9 @@ def inspect_file(
     logging.getLogger("prognosig").setLevel(logging.ERROR)  # the account has the notes
     try:
         not_genes = [reading.pop("not_genes", ""), outcome or "", time or ""]
-        cohort = read_cohort(file, clinical, not_genes=not_genes, **reading)
+        cohort = read_cohort(file, not_genes=not_genes, **reading)
     except NoExpression:
-        if clinical:
+        if "clinical" in reading:
             raise
         cohort = _read_patients(file, reading)
     finally:
@@ -122,18 +167,10 @@ def _read_patients(file: str, reading: dict[str, Any]) -> Cohort:
     return read_clinical(file, **reading)
 
 
-def _apply(model: Any, X: pd.DataFrame, clinical: pd.DataFrame, alone: bool) -> pd.DataFrame:
-    if isinstance(model, prognosig.FrozenScores):
-        return model.transform(X, clinical, skip_unscorable=alone and len(model.states_) > 1)
-    if hasattr(model, "decision_function"):
-        bands = {"band": model.predict_band(X)} if hasattr(model, "predict_band") else {}
-        return pd.DataFrame({"score": model.decision_function(X), **bands}, X.index)
-    if hasattr(model, "predict_proba"):
-        return pd.DataFrame({"votes": model.predict_proba(X)[:, 1]}, X.index)
-    return model.transform(X) if hasattr(model, "transform") else model.predict(X)
-
-
-def _print(result: pd.DataFrame) -> None:
-    for label in result.attrs.get("labels", {}).values():
-        print(label, file=sys.stderr)
-    sys.stdout.write(csv_text(result.rename_axis("sample"), digits=12))
+def _print(result: pd.DataFrame, report: Path | None) -> None:
+    placed = [f"Placed against {result.attrs['placed']}."] if result.attrs.get("placed") else []
+    labels = [x.replace("Module", name, 1) for name, x in result.attrs.get("labels", {}).items()]
+    print(*labels, *placed, *result.attrs["remarks"], sep="\n", file=sys.stderr)
+    if report:
+        write_pages(result, report)
+    sys.stdout.write(csv_text(result.rename_axis("sample"), digits=4))

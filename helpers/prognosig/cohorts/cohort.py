@@ -64,6 +64,8 @@ class Cohort:
         Of its clinical times, where that is known.
     reading : mapping
         For a user's file: what was read as its layout, identifiers, scale and clinical file.
+    preparation : mapping
+        What was settled in reading it, for `read_cohort(like=)` and a saved model.
 
     Attributes
     ----------
@@ -92,6 +94,7 @@ class Cohort:
     files: Mapping[str, str] = field(default_factory=dict)  # SHA-256 of each unpinned file read
     time_unit: str = ""
     reading: Mapping[str, str] = field(default_factory=dict)
+    preparation: Mapping[str, Any] = field(default_factory=dict)
     _outcome: Outcome | None = None
 
     def __post_init__(self) -> None:

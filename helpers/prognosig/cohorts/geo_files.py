@@ -78,7 +78,9 @@ def through_platform(parts: Parts, platform: str, table: pd.DataFrame | None = N
             f"Give another table with {option('platform')}, or keep probes with "
             f"{option('identifiers', 'other')}."
         )
-    return replace(parts, identifiers=pd.DataFrame({"symbol": genes}), via=platform)
+    table = pd.DataFrame({"symbol": genes})
+    by_probe = table["symbol"].groupby(probes.to_numpy()).first()
+    return replace(parts, identifiers=table, via=Path(platform).name, kept={"probes": by_probe})
 
 
 def _table_of(platform: str) -> pd.DataFrame:

@@ -51,6 +51,7 @@ class Parts:
     set_aside: dict[str, list[str]] = field(default_factory=dict)
     hint: str = ""  # the scale that the columns' names suggest
     via: str = ""  # the platform whose table named the genes
+    kept: dict[str, pd.Series] = field(default_factory=dict)  # from that table, for a saved model
 
 
 def text_columns(names: Sequence[str], told: Told) -> set[str]:

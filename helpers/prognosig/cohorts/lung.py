@@ -8,7 +8,7 @@ import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
 from prognosig.expression.genes import collapse
-from prognosig.expression.normalise import scale_genes
+from prognosig.expression.normalise import standardised
 
 RESECTABLE = ("I", "IA", "IB", "II", "IIA", "IIB", "IIIA")
 
@@ -66,11 +66,11 @@ def on_shared_features(cohorts: Sequence[Cohort]) -> list[Cohort]:
     matrices = [cohort.expression for cohort in cohorts]
     if not all(matrix.columns.equals(matrices[0].columns) for matrix in matrices):
         matrices = [collapse(matrix, genes_of(matrix.columns)) for matrix in matrices]
-    standardised = [scale_genes(matrix, matrix, "z").dropna(axis=1) for matrix in matrices]
-    shared = reduce(pd.Index.intersection, (matrix.columns for matrix in standardised))
+    scaled = [standardised(matrix, matrix).dropna(axis=1) for matrix in matrices]
+    shared = reduce(pd.Index.intersection, (matrix.columns for matrix in scaled))
     return [
         replace(cohort, expression=matrix[shared], scale="z-score")
-        for cohort, matrix in zip(cohorts, standardised, strict=True)
+        for cohort, matrix in zip(cohorts, scaled, strict=True)
     ]
 
 

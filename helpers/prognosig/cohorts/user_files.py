@@ -1,7 +1,7 @@
 """A cohort from a user's own files."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -47,6 +47,7 @@ def read_cohort(
     keep: str | Sequence[str] = (),
     not_genes: str | Sequence[str] = (),
     collapse: str = "auto",
+    like: Mapping[str, Any] | None = None,
 ) -> Cohort:
     r"""A cohort from expression and clinical files, as people have them.
 
@@ -79,6 +80,9 @@ def read_cohort(
     collapse : str, default "auto"
         What becomes of a gene's several rows: "sum", "highest", "highest_mean", "most_variable" or
         "average". By default counts and transcripts add up, and probes give their highest.
+    like : mapping, optional
+        Another cohort's `preparation`, or a loaded model's `reading_`. It settles what this file
+        leaves open.
 
     Returns
     -------
@@ -96,7 +100,8 @@ def read_cohort(
     """
     require_known(genes, ("auto", "rows", "columns"), "place for genes")
     require_known(collapse, ("auto", *COLLAPSE_RULES), "collapse rule")
-    path = name_of(expression)
+    path, like = name_of(expression), like or {}
+    collapse = like.get("collapse", collapse) if collapse == "auto" else collapse
     if clinical is None and clinical_sheet:
         clinical = expression
     elif _is_same(expression, clinical) and sheet == clinical_sheet:
@@ -116,11 +121,22 @@ def read_cohort(
                 parts = layout.genes_in_rows(matrix, told, path.name.split(".")[0])
             else:
                 parts = layout.genes_in_columns(matrix, told)
-            parts = through_platform(parts, str(platform)) if platform else parts
+            if platform:
+                parts = through_platform(parts, str(platform))
+            elif (
+                "probes" in like and parts.identifiers.isin(like["probes"].index).mean().max() > 0.5
+            ):
+                parts = through_platform(parts, "the model", like["probes"].to_frame("symbol"))
+            elif identifiers == "auto" and like.get("identifiers") == "other":
+                identifiers = "other"
+            elif identifiers == "auto" and parts.identifiers.iloc[:, 0].str.isdecimal().all():
+                identifiers = (
+                    like.get("identifiers", "auto") if parts.identifiers.shape[1] == 1 else "auto"
+                )
     with naming(path):
         parts = _each_sample_once(parts)
         named = name_genes(parts.identifiers, identifiers)
-        values, settled, notes = _by_gene(parts, named, scale, collapse)
+        values, settled, notes = _by_gene(parts, named, scale, collapse, like.get("scale", ""))
 
     own, aside = parts.clinical, {what: who for what, who in parts.set_aside.items() if who}
     notes += [f"set aside as {what}: {examples(who, 12)}" for what, who in aside.items()]
@@ -158,6 +174,12 @@ def read_cohort(
         notes=tuple(notes),
         features=named.features,
         reading=reading,
+        preparation={
+            "scale": settled,
+            "identifiers": identifiers,
+            "collapse": collapse,
+            **parts.kept,
+        },
     )
 
 
@@ -262,7 +284,7 @@ def _each_sample_once(parts: Parts) -> Parts:
 
 
 def _by_gene(
-    parts: Parts, named: Naming, scale: str, rule: str
+    parts: Parts, named: Naming, scale: str, rule: str, expected: str
 ) -> tuple[pd.DataFrame, str, list[str]]:
     """One column per gene, in log2; the scale that the file was on; and notes."""
     values, genes = as_matrix(parts.values), named.genes
@@ -270,8 +292,9 @@ def _by_gene(
         raise InputError(
             f"sample {examples(empty)} has no values. Remove it, or {option('ignore')} it."
         )
-    values, failed = scales.without_failed_wells(values) if scale == "ct" else (values, [])
-    settled = current = scales.settle(values, scale, parts.hint)
+    is_ct = scale == "ct" or (scale, expected) == ("auto", "ct")
+    values, failed = scales.without_failed_wells(values) if is_ct else (values, [])
+    settled = current = scales.settle(values, scale, parts.hint, expected)
     if settled == "log_counts":
         values, current = scales.as_counts(values), "counts"
     repeats = sum(map(bool, genes)) - len(set(filter(None, genes)))

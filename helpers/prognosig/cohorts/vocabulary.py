@@ -172,6 +172,7 @@ FIELDS: dict[str, Translator] = {
     "relapse": happened,
     "died": happened,
     "follow_up": number,
+    "arm": text,
     "use": text,  # what the submitters used the array for
 }
 

@@ -138,7 +138,7 @@ class Notebook:
             self.simulated = True
         [(parameter, settings)] = reading.items()
         for name in settings:
-            require_known(name, list(signature(read_cohort).parameters)[2:], "reading setting")
+            require_known(name, list(signature(read_cohort).parameters)[2:-1], "reading setting")
         settings = {**settings, "not_genes": [settings.get("not_genes"), *not_genes]}
         logging.getLogger("prognosig").setLevel(logging.ERROR)  # `describe` shows the notes instead
         with options_start_with(f"-p {parameter}"):
@@ -191,10 +191,10 @@ class Notebook:
         if rows:
             self.show(table.head(rows))
 
-    def save_model(self, model: Any) -> None:
+    def save_model(self, model: Any, trained_on: Cohort | None = None) -> None:
         from prognosig.models.storage import save_model
 
-        save_model(model, self.folder.model(self.name))
+        save_model(model, self.folder.model(self.name), trained_on=trained_on)
         self.say(f"The model is saved as `models/{self.name}.prognosig`, for `prognosig apply`.")
 
     def table_path(self, part: str) -> Path:

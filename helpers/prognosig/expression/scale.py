@@ -1,5 +1,7 @@
 """Putting values of any scale on the log2 scale."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
@@ -21,16 +23,29 @@ SCALES = {
 # The reference genes of Oncotype DX, PAM50 and EndoPredict, and other usual ones.
 HOUSEKEEPING = """ACTB GAPDH RPLP0 GUSB TFRC MRPL19 PSMC4 PUM1 SF3A1 CALM2 OAZ1 RPL37A B2M HPRT1 TBP
 PPIA UBC YWHAZ""".split()  # noqa: SIM905
+UNSURE = ("log2", "linear", "tpm")  # what is left when no other scale shows
 HOUSEKEEPING_LEVEL = 15  # where their mean is put, in log2
 
 
-def settle(expression: pd.DataFrame, scale: str = "auto", hint: str = "") -> str:
-    """The stated scale if the values allow it, or else the one that they show."""
+def settle(
+    expression: pd.DataFrame, scale: str = "auto", hint: str = "", expected: str = ""
+) -> str:
+    """The stated scale if the values allow it, or else the one that they show.
+
+    Where they show nothing sure, as one sample's often do not, the `expected` one is tried.
+    """
     require_known(scale, ["auto", *SCALES], "scale")
-    if scale == "auto":
-        return recognise(expression, hint)
-    require_possible(expression, scale)
-    return scale
+    if scale != "auto":
+        require_possible(expression, scale)
+        return scale
+    with suppress(InputError):
+        if (shown := recognise(expression, hint)) not in UNSURE or not expected:
+            return shown
+    if expected in SCALES:
+        with suppress(InputError):
+            require_possible(expression, expected)
+            return expected
+    return recognise(expression, hint)
 
 
 def to_log2(expression: pd.DataFrame, scale: str = "auto") -> tuple[pd.DataFrame, str]:

@@ -35,7 +35,7 @@ def text_table(source: str, **options: Any) -> pd.DataFrame:
     path = fetch(source)
     if path.suffix in (".xls", ".xlsx"):
         return pd.read_excel(path, dtype=str, **options)
-    return pd.read_csv(path, sep="," if path.suffix == ".csv" else "\t", dtype=str, **options)
+    return pd.read_csv(path, sep="," if ".csv" in path.suffixes else "\t", dtype=str, **options)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -110,7 +110,12 @@ def _require_whole(file: Path, starts: bytes) -> None:
 @cache
 def sources() -> dict[str, Source]:
     entries = tomllib.loads(REGISTRY.read_text(encoding="utf-8"))
-    return {name: Source(**entry) for name, entry in entries.items()}
+    found = {name: Source(**entry) for name, entry in entries.items() if "files" not in entry}
+    for name, folder in entries.items():
+        for ours, theirs, sha256 in folder.pop("files", ()):
+            places = {"path": folder["path"] + ours, "url": folder["url"] + theirs}
+            found[f"{name}/{ours}"] = Source(**folder | places, sha256=sha256)
+    return found
 
 
 def fetch(name: str) -> Path:

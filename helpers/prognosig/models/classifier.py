@@ -15,6 +15,8 @@ from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.outcome import Outcome
 from prognosig.cohorts.vocabulary import EVENTS, meaning, plain
 from prognosig.errors import InputError, examples
+from prognosig.expression.checks import SMALLEST_REFERENCE
+from prognosig.expression.likeness import from_elsewhere, specimen
 from prognosig.signatures.matching import Coverage
 from prognosig.signatures.signature import Score, Signature
 
@@ -123,6 +125,22 @@ class ExpressionModel(TwoClassModel):
         """Which of the model's genes `X` has."""
         check_is_fitted(self)
         return Coverage.of(self.genes_, X.columns)
+
+    def _with_reference(
+        self, X: Any, reference: pd.DataFrame | None, known: pd.DataFrame | None
+    ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        """The samples; and the reference that was given, or themselves if from elsewhere."""
+        samples = self._expression(X)
+        if reference is X:
+            return samples, samples
+        if reference is None:
+            return samples, samples if known is not None and from_elsewhere(
+                known, samples
+            ) else None
+        reference = self._expression(reference)
+        if len(samples) < SMALLEST_REFERENCE:
+            from_elsewhere(specimen(reference, self.genes_), samples)
+        return samples, reference
 
     def _expression(self, X: Any, reset: bool = False) -> pd.DataFrame:
         if not reset:

@@ -46,11 +46,12 @@ KINDS = {
     "correlation_knn": Kind(
         CorrelationKNN,
         f"""{_CLASSIFIER} genes=genes_ patients=patients_ training=training_ recurred=recurred_
-        n_neighbors=n_neighbors_ profile=profile_""",
+        n_neighbors=n_neighbors_ profile=profile_ specimen?=specimen_""",
     ),
     "response_signature": Kind(
         ResponseSignature,
-        f"{_CLASSIFIER} weights=weights_ profile=profile_ centre=centre_ reference=reference_",
+        f"""{_CLASSIFIER} weights=weights_ profile=profile_ centre=centre_ reference=reference_
+        specimen?=specimen_ peers?=peers_""",
     ),
     "response_applicability": Kind(
         ResponseApplicability,
@@ -98,6 +99,7 @@ def from_format_1(node: Any) -> Any:
         ratio.update(scale="log", error=log(ratio["high"] / ratio["low"]) / (2 * Z_95))
     if kind == "frozen_scores":
         # One table served every signature, and E2F4 had its own part beside it.
+        arguments["centring"] = "cohort"
         names, shared = arguments["signatures"]["list"], [["reference", fields["reference"]]]
         states = {name: {"dict": shared} for name in names}
         if old := fields["e2f4"] and fields["e2f4"]["e2f4_reference"]:

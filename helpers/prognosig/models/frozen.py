@@ -8,18 +8,22 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from prognosig.cohorts.vocabulary import er_status
+from prognosig.expression.checks import named
 from prognosig.signatures.registry import choose
-from prognosig.signatures.scoring import score
+from prognosig.signatures.scoring import placed_on, score
+from prognosig.signatures.signature import Signature
 
 
 class FrozenScores(TransformerMixin, BaseEstimator):
     """`score`, with its reference kept. A sample gets the same result alone as in any batch.
 
-    It holds the reference's values of the signatures' genes, without sample IDs.
+    It holds some of the reference's values and its scores, without sample IDs. A batch from
+    elsewhere becomes its own reference, with an `ElsewhereWarning`.
 
     Parameters
     ----------
-    signatures, allow_partial, options : object
+    signatures, er, centring, allow_partial, options : object
         As for `score`.
 
     Attributes
@@ -40,29 +44,46 @@ class FrozenScores(TransformerMixin, BaseEstimator):
         self,
         signatures: Any,
         *,
+        er: str | None = None,
+        centring: str = "balanced",
         allow_partial: bool = False,
         options: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         self.signatures = signatures
+        self.er = er
+        self.centring = centring
         self.allow_partial = allow_partial
         self.options = options
 
     def fit(self, reference: pd.DataFrame, clinical: Any = None, y: object = None) -> Self:
         """In a pipeline the outcome arrives as `clinical`. Only an ER column is read from that."""
-        chosen = choose(self.signatures, self.allow_partial, self.options)
+        er_status(_table(clinical), named(reference).index)  # refuses a table of other samples
         self.states_ = {
-            name: dict(one.fit(reference, _table(clinical)).state) for name, one in chosen.items()
+            name: dict(placed_on(one, reference, _table(clinical)).state)
+            for name, one in self._chosen().items()
         }
         return self
 
     def transform(
-        self, expression: pd.DataFrame, clinical: Any = None, *, skip_unscorable: bool = False
+        self,
+        expression: pd.DataFrame,
+        clinical: Any = None,
+        reference: pd.DataFrame | None = None,
+        **options: Any,
     ) -> pd.DataFrame:
-        """As `score` gives them, with the same `attrs`."""
+        """As `score` gives them, with its `details`, `skip_unscorable` and `er`.
+
+        For samples from elsewhere, `reference` is a cohort measured like them.
+        """
         check_is_fitted(self)
-        chosen = choose(self.signatures, self.allow_partial, self.options)
-        fitted = {name: one.using(state=self.states_[name]) for name, one in chosen.items()}
-        return score(expression, fitted, _table(clinical), skip_unscorable=skip_unscorable)
+        chosen = {
+            name: one.using(state=self.states_[name] if reference is None else {}, er=None)
+            for name, one in self._chosen().items()
+        }
+        return score(expression, chosen, _table(clinical), reference, **options)
+
+    def _chosen(self) -> dict[str, Signature]:
+        return choose(self.signatures, self.allow_partial, self.options, self.er, self.centring)
 
     def fit_transform(
         self, reference: pd.DataFrame, clinical: Any = None, y: object = None

@@ -19,6 +19,7 @@ from prognosig.expression.checks import (
     select_genes,
 )
 from prognosig.expression.gaps import MOST_GAPS, complete_from
+from prognosig.expression.likeness import specimen
 from prognosig.expression.normalise import matched_to
 from prognosig.models.classifier import UNFITTED, ExpressionModel, ModelSignature, two_classes
 from prognosig.models.t_selection import ClassSums
@@ -89,31 +90,46 @@ class CorrelationKNN(ExpressionModel):
         self.genes_, self.patients_ = training.columns, training.index
         self.n_neighbors_ = self.neighbours_for(len(training))
         self.profile_ = gene_profile(training)
-        self.training_ = training.to_numpy()
+        self.training_, self.specimen_ = training.to_numpy(), specimen(expression, self.genes_)
         return self
 
     def decision_function(
         self, X: Any, reference: pd.DataFrame | None = None, *, allow_partial: bool = False
     ) -> np.ndarray:
-        """Above 0 means high risk. Samples unlike the training cohort in scale are refused.
+        """Above 0 means high risk. A batch from elsewhere is its own `reference`.
 
-        For another batch or platform pass `reference`, a cohort measured like `X`: each of its
+        That is a cohort measured like `X`, which a few samples from elsewhere need. Each of its
         genes is moved to the training cohort's mean and spread. A gene that it lacks counts as
         average; over a tenth may be lacking only with `allow_partial`.
         """
-        samples = self._expression(X)
-        if reference is not None:
-            fraction = 0 if allow_partial else 1 - MOST_GAPS
-            self.coverage(reference).require("The classifier", fraction, 4, reference.columns)
-            x, cohort = (
-                as_matrix(one.reindex(columns=self.genes_)) for one in (samples, reference)
-            )
-            shared = cohort.dropna(axis=1, how="all")
-            if reference is not X:
-                require_alike(complete_from(x, shared.median()), gene_profile(shared))
-            samples = matched_to(x, pd.DataFrame(self.training_, columns=self.genes_), cohort)
-        nearest, _ = self._nearest(samples)
+        nearest, _ = self._nearest(self._adapted(X, reference, allow_partial))
         return self.vote(self.recurred_, nearest)
+
+    def _adapted(
+        self, X: Any, reference: pd.DataFrame | None, allow_partial: bool = False
+    ) -> pd.DataFrame:
+        check_is_fitted(self)
+        training = pd.DataFrame(self.training_, columns=self.genes_)
+        samples, reference = self._with_reference(
+            X, reference, getattr(self, "specimen_", training)
+        )
+        if reference is None:
+            return samples
+        fraction = 0 if allow_partial else 1 - MOST_GAPS
+        self.coverage(reference).require("The classifier", fraction, 4, reference.columns)
+        x, cohort = (as_matrix(one.reindex(columns=self.genes_)) for one in (samples, reference))
+        shared = cohort.dropna(axis=1, how="all")
+        if reference is not samples:
+            require_alike(complete_from(x, shared.median()), gene_profile(shared))
+        return matched_to(x, training, cohort)
+
+    @property
+    def peers_(self) -> np.ndarray:
+        """Each training patient's score from the others. The genes were chosen with them in."""
+        k = min(self.n_neighbors_ + 1, len(self.training_))
+        return self.vote(
+            self.recurred_, nearest_by_correlation(self.training_, self.training_, k)[0][:, 1:]
+        )
 
     def as_signature(self) -> ModelSignature:
         check_is_fitted(self, msg=UNFITTED)
@@ -135,9 +151,12 @@ class CorrelationKNN(ExpressionModel):
         """ "high", "low", or "no decision" for a score strictly between -0.5 and 0.5."""
         return risk_band(self.decision_function(X))
 
+    def band_of(self, scores: np.ndarray) -> np.ndarray:
+        return risk_band(scores)
+
     def explain(self, X: pd.DataFrame | ArrayLike) -> pd.DataFrame:
         """Each sample's neighbours, nearest first. Their `contribution`s add up to its score."""
-        nearest, correlations = self._nearest(self._expression(X))
+        nearest, correlations = self._nearest(self._adapted(X, None))
         columns = {
             "sample": pd.DataFrame(X).index.repeat(self.n_neighbors_),
             "neighbour": self.patients_[nearest.ravel()],

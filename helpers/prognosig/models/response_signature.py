@@ -18,7 +18,8 @@ from prognosig.expression.checks import (
     require_alike,
     select_genes,
 )
-from prognosig.expression.gaps import complete_from
+from prognosig.expression.gaps import complete_from, fill_gaps
+from prognosig.expression.likeness import specimen
 from prognosig.models.classifier import UNFITTED, ExpressionModel, ModelSignature, two_classes
 from prognosig.models.gene_logistic import gene_logistic
 from prognosig.signatures.base import BaseReference, base_scores, column_medians
@@ -100,7 +101,8 @@ class ResponseSignature(ExpressionModel):
             warnings.warn("Every gene moves alike, so every score will be 0.", stacklevel=2)
             profiles = profiles * 0
         draws, seed = self.n_permutations, self.random_state
-        self.reference_, _ = BaseReference.fit(used, profiles, draws, seed)
+        self.reference_, own = BaseReference.fit(used, profiles, draws, seed)
+        self.specimen_, self.peers_ = specimen(expression), (own["up"] - own["down"]).to_numpy()
         return self
 
     @property
@@ -118,27 +120,30 @@ class ResponseSignature(ExpressionModel):
         """BASE on the up weights less BASE on the down weights.
 
         Samples are placed relative to the training cohort, so one scores the same alone as in a
-        batch, and samples unlike that cohort are refused. For another platform pass `reference`,
-        a cohort measured like `X`. The paper passes `X` itself.
+        batch. A batch from elsewhere is its own `reference`, as in the paper. A few samples from
+        elsewhere need one: a cohort measured like them.
         """
-        expression = self._expression(X)
-        if reference is None:
+        expression, cohort = self._with_reference(X, reference, getattr(self, "specimen_", None))
+        if cohort is None:
             expression = complete_from(as_matrix(expression), self.centre_)
             require_alike(expression, self.profile_)
             scores = self.reference_.score(expression)
         else:
-            cohort = self._expression(reference)
             coverage = self.coverage(cohort)
             fraction = 0 if allow_partial else SMALLEST_COVERAGE
             coverage.require("The response signature", fraction, 4, cohort.columns)
             # A short signature is scored from its own genes alone, as a panel assay would be.
             genes = cohort.columns if self.n_genes is None else pd.Index(coverage.found)
+            own = cohort is expression
+            cohort = fill_gaps(as_matrix(cohort[genes]).dropna(axis=1, how="all"))
             scores = base_scores(
-                select_genes(expression, genes),
+                cohort
+                if own
+                else select_genes(fill_gaps(expression, cohort.median()), cohort.columns),
                 self.weights_[["up", "down"]],
                 n_permutations=self.n_permutations,
                 random_state=self.random_state,
-                reference=None if reference is X else cohort[genes],
+                reference=None if own else cohort,
             )
         return (scores["up"] - scores["down"]).to_numpy()
 

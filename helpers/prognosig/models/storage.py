@@ -3,6 +3,7 @@
 import json
 import zipfile
 import zlib
+from copy import copy
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -13,10 +14,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import InputError
 from prognosig.io.atomic import replacing
 from prognosig.models.file_format import FORMAT, KINDS, from_format_1
 from prognosig.models.forest import BalancedForest
+from prognosig.models.frozen import FrozenScores
 from prognosig.models.portable import portable
 from prognosig.models.trees import require_sound
 from prognosig.signatures.base import BaseReference
@@ -31,7 +34,13 @@ DAMAGE = (
 )
 
 
-def save_model(model: Any, path: str | PathLike[str]) -> None:
+def save_model(
+    model: Any,
+    path: str | PathLike[str],
+    *,
+    trained_on: Cohort | None = None,
+    keep_ids: bool = False,
+) -> None:
     """Write a fitted model to a file that `load_model` opens, in this release and every later one.
 
     Parameters
@@ -40,6 +49,11 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         One of ours, or a Pipeline of them.
     path : path
         It is replaced only once the whole file is written.
+    trained_on : Cohort, optional
+        From `read_cohort`. The file then says how that was read, and `apply` reads new files alike.
+    keep_ids : bool, default False
+        Keep the training patients' IDs, which `CorrelationKNN.explain` shows. By default they are
+        numbered from 0.
 
     Examples
     --------
@@ -56,7 +70,10 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
     document = {
         "format": FORMAT,
         "written_by": f"prognosig {version('prognosig')}",
-        "model": _encode(model, arrays),
+        "model": _encode(model if keep_ids else _without_ids(model), arrays),
+        "reading": _encode(
+            dict(trained_on.preparation) if trained_on else reading_of(model), arrays
+        ),
     }
     with (
         replacing(Path(path)) as scratch,
@@ -99,6 +116,7 @@ def load_model(path: str | PathLike[str]) -> Any:
                 model = _decode(from_format_1(node) if document["format"] == 1 else node, archive)
                 if _foreign(model):
                     raise ValueError("it holds no model")
+                model.reading_ = dict(_decode(document.get("reading"), archive) or {})
                 return model
     except DAMAGE as error:
         raise InputError(
@@ -109,6 +127,28 @@ def load_model(path: str | PathLike[str]) -> Any:
         f"{path} is in model format {document['format']}, and this prognosig reads up to format "
         f"{FORMAT}. Upgrade prognosig."
     )
+
+
+def reading_of(model: Any) -> dict[str, Any]:
+    """How a loaded model's training file was read."""
+    return getattr(model, "reading_", {})
+
+
+def _without_ids(model: Any) -> Any:
+    model = copy(model)
+    if isinstance(model, Pipeline):
+        model.steps = [(name, _without_ids(step)) for name, step in model.steps]
+    if hasattr(model, "patients_"):
+        model.patients_ = pd.RangeIndex(len(model.patients_))
+    if isinstance(model, FrozenScores) and hasattr(model, "states_"):
+        for name, options in dict(model.options or {}).items():
+            if options.get("grade") is not None:  # GGI looks its grades up by ID
+                state = model.states_[name]
+                grade = options["grade"].reindex(state["reference"].index).reset_index(drop=True)
+                state = {**state, "reference": state["reference"].reset_index(drop=True)}
+                model.options = {**(model.options or {}), name: {**options, "grade": grade}}
+                model.states_ = {**model.states_, name: state}
+    return model
 
 
 def _foreign(model: Any) -> list[str]:

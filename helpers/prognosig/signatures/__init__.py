@@ -3,6 +3,7 @@
 import lazy_loader
 
 _HOMES = {
+    "centring": ["er_from_expression"],
     "enrichment": ["over_representation", "walking_sum"],
     "files": ["read_signatures"],
     "matching": ["Coverage"],

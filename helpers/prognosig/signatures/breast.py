@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.vocabulary import er_status
-from prognosig.errors import InputError, option
-from prognosig.expression.normalise import rescale, scale_genes
+from prognosig.errors import InputError, option, require_known
 from prognosig.io.formats import packaged_table
+from prognosig.signatures.centring import packaged_constants
 from prognosig.signatures.matching import Coverage, Match
 from prognosig.signatures.modules import weighted_mean
-from prognosig.signatures.signature import Formula
+from prognosig.signatures.signature import Formula, Score
 
 SUBTYPES = ("Basal", "Her2", "LumA", "LumB", "Normal")
 FEWEST_FOR_CORRELATION = 4
@@ -46,10 +46,10 @@ class OncotypeDX(Packaged):
     """A group is averaged over the genes present; one with none is set to mid-range for all."""
 
     clip: bool = True
-    file, risk_cuts = "oncotype_dx", (18, 31)
+    file, risk_cuts, for_er_positive = "oncotype_dx", (18, 31), True
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
-        scaled, genes = ONCOTYPE_RANGE * rescale(x, reference.values), reference.rows
+        scaled, genes = ONCOTYPE_RANGE * on_range(x, reference), reference.rows
         unscaled = pd.Series(0.0, x.index)
         for group, (coefficient, floor) in ONCOTYPE_GROUPS.items():
             weights = genes.loc[genes["group"] == group, "weight"]
@@ -72,18 +72,22 @@ class MammaPrint(Packaged):
         return self.scaling != "none"
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
-        centred = scale_genes(x, reference.values, self.scaling)
+        centred = centred_genes(x, reference, self.scaling)
         return -spearman(centred, reference.rows[["template"]])["template"]
+
+    def has_meaningful_cut(self, coverage: Coverage) -> bool:
+        """A correlation has no unit, but it does need most genes, centred on a usual mix."""
+        return self.balances and coverage.fraction >= self.needs
 
 
 class EndoPredict(Packaged):
     """Genes that are absent count as average for the sample, so the score stays in its range."""
 
-    file, risk_cuts = "endopredict", (5,)
+    file, risk_cuts, for_er_positive = "endopredict", (5,), True
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
         genes = self.table.set_index("symbol")
-        scaled = (6 + 8 * rescale(x, reference.values, tail=0.05)).clip(1, 15)
+        scaled = (6 + 8 * on_range(x, reference, "tail_")).clip(1, 15)
         centred = scaled.sub(scaled.mean(axis=1, skipna=False), axis=0)
         levels = centred.reindex(columns=genes.index, fill_value=0.0) + np.log2(500)
         unscaled = ((levels - genes["offset"]) / genes["slope"]) @ genes["weight"] - 2.63
@@ -100,7 +104,7 @@ class GGI(Packaged):
     def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
         fitted = super().fit(reference, clinical)
         # Grades are looked up by ID, so only they need the reference's IDs to be kept.
-        named = {"reference": fitted.state["reference"].set_axis(reference.index)}
+        named = {**fitted.state, "reference": fitted.state["reference"].set_axis(reference.index)}
         return fitted if self.grade is None else replace(fitted, state=named)
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
@@ -121,7 +125,7 @@ class Gene76(Packaged):
     def formula(
         self, x: pd.DataFrame, reference: Match, clinical: pd.DataFrame | None
     ) -> pd.Series:
-        er, scores = er_status(clinical, x.index), pd.Series(np.nan, x.index)
+        er, scores = self._arms(x.index, clinical), pd.Series(np.nan, x.index)
         if er.isna().all():
             raise InputError(
                 f"Gene76 needs ER status: pass {option('clinical')}, with an 'er' column."
@@ -132,6 +136,16 @@ class Gene76(Packaged):
             if len(weights := rows.loc[rows["er"] == arm, "weight"]):
                 scores = scores.mask(er == arm, offset + x[weights.index] @ weights.to_numpy())
         return scores
+
+    def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
+        result = super().score(expression, clinical)
+        er = self._arms(result.values.index, clinical)
+        return replace(result, arms=er.map({status: f"ER-{status}" for status in GENE76_OFFSETS}))
+
+    def _arms(self, samples: pd.Index, clinical: pd.DataFrame | None) -> pd.Series:
+        """Once fitted, `er` describes the reference and not the samples."""
+        er = er_status(clinical, samples)
+        return er.astype(object).where(er.notna(), self.er) if self.er and not self.state else er
 
     def remark(self, coverage: Coverage) -> str:
         return "approximate" if coverage.unit != "probes" or coverage.missing else ""
@@ -148,6 +162,10 @@ class PAM50(Packaged):
     scaling: str = "median"
     file = "pam50"
 
+    @property
+    def balances(self) -> bool:
+        return self.centring == "balanced" and self.scaling != "none"
+
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.DataFrame:
         calls = self._correlations(x, reference)
         nearest = calls.fillna(-np.inf).idxmax(axis=1)
@@ -155,17 +173,22 @@ class PAM50(Packaged):
         return calls
 
     def _correlations(self, x: pd.DataFrame, reference: Match) -> pd.DataFrame:
-        centred = scale_genes(x, reference.values, self.scaling)
+        centred = centred_genes(x, reference, self.scaling)
         return spearman(centred, reference.rows[list(SUBTYPES)])
 
     def _checked(self, reference: pd.DataFrame, clinical: pd.DataFrame | None) -> Match:
         """Centring on one ER group forces its tumours into every subtype (Zhao 2015, BCR 17:29)."""
         er = er_status(clinical, reference.index)
         positive = (er[er.isin(["positive", "negative"])] == "positive").mean()
-        if self.scaling != "none" and min(positive, 1 - positive) < SMALLEST_ER_SHARE:
+        if (
+            not self.balances
+            and self.scaling != "none"
+            and min(positive, 1 - positive) < SMALLEST_ER_SHARE
+        ):
             raise InputError(
                 f"{self.title} centres genes on a mix of tumours, but {positive:.0%} of this "
-                f"cohort is ER-positive. Pass {option('reference')}, a mixed one measured alike."
+                f"cohort is ER-positive. Leave out {option('centring')}, or pass "
+                f"{option('reference')}."
             )
         return super()._checked(reference, clinical)
 
@@ -174,11 +197,35 @@ class RiskOfRecurrence(PAM50):
     risk_cuts = (29, 53)
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
-        risk, reference_risk = (
-            self._correlations(samples, reference)[ROR_S_WEIGHTS.index] @ ROR_S_WEIGHTS
-            for samples in (x, reference.values)
-        )
-        return (100 * rescale(risk, reference_risk, tail=0.05)).clip(0, 100)
+        risk = self._risk(x, reference)
+        if self.balances:
+            constants = packaged_constants() if self.constants is None else self.constants
+            low, high = constants.loc["ROR-S", ["tail_low", "tail_high"]]
+        else:
+            low, high = self._risk(reference.values, reference).quantile([0.025, 0.975])
+        return (100 * (risk - low) / (high - low)).clip(0, 100)
+
+    def unscaled(self, expression: pd.DataFrame, clinical: pd.DataFrame) -> pd.Series:
+        found, _ = self._placed(expression, clinical)
+        return self._risk(found.values, found)
+
+    def _risk(self, x: pd.DataFrame, reference: Match) -> pd.Series:
+        return self._correlations(x, reference)[ROR_S_WEIGHTS.index] @ ROR_S_WEIGHTS
+
+
+def on_range(x: pd.DataFrame, reference: Match, which: str = "") -> pd.DataFrame:
+    """The reference's range, or with "tail_" its middle 95%, as 0 to 1. Nothing is clipped."""
+    low, high = reference.landmarks[f"{which}low"], reference.landmarks[f"{which}high"]
+    return (x - low) / (high - low).where(high > low)
+
+
+def centred_genes(x: pd.DataFrame, reference: Match, scaling: str) -> pd.DataFrame:
+    require_known(scaling, ("median", "z", "robust", "none"), "gene scaling")
+    if scaling == "median":
+        return x - reference.landmarks["median"]
+    if scaling == "z":
+        return (x - reference.landmarks["mean"]) / reference.landmarks["sd"]
+    return 2 * on_range(x, reference, "tail_") - 1 if scaling == "robust" else x
 
 
 def spearman(x: pd.DataFrame, templates: pd.DataFrame) -> pd.DataFrame:

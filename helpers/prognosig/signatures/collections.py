@@ -68,7 +68,7 @@ def _weights(table: pd.DataFrame) -> pd.Series:
     )
 
 
-def panel_module(genes: GeneWeights, weighted: bool = False) -> Module:
+def panel_module(genes: GeneWeights | pd.DataFrame, weighted: bool = False) -> Module:
     """One gene of many says nothing about a module."""
     chosen = module(genes, weighted)
     return chosen.using(fewest=min(2, max(chosen.genes["symbol"].nunique(), 1)))

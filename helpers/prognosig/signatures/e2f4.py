@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.expression.checks import as_matrix, named
+from prognosig.expression.checks import as_matrix
 from prognosig.expression.gaps import complete_from, fill_gaps
 from prognosig.expression.genes import GeneResolver, collapse, hgnc_resolver
 from prognosig.io.cache import cached
@@ -46,19 +46,32 @@ class E2F4(Formula):
     def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
         from prognosig.signatures.base import column_medians  # Numba is slow to load
 
-        state, cohort = super().fit(reference).state, fill_gaps(_one_column_each(reference))
+        state = super().fit(reference, clinical).state
+        cohort = fill_gaps(_one_column_each(reference))
         centre = pd.Series(column_medians(cohort.to_numpy()), cohort.columns)
-        base, _ = self._base(cohort, [self._targets_in(cohort)])
+        base, _ = self._base(self._moved(cohort, state["landmarks"]), [self._targets_in(cohort)])
         return replace(self, state={**state, "targets": self.table, "centre": centre, "base": base})
 
-    def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
-        coverage, x = self._genes(named(expression), None)[1].coverage, _one_column_each(expression)
+    def _score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None) -> Score:
+        (_, found, placed), x = self._genes(expression, clinical), _one_column_each(expression)
         if self.state:
             scores = self.state["base"].score(complete_from(x, self.state["centre"]))
         else:
-            _, scores = self._base(fill_gaps(x), [self._targets_in(x)])
+            x = fill_gaps(x)
+            base, scores = self._base(self._moved(x, found.landmarks), [self._targets_in(x)])
+            scores = base.score(x) if self.balances else scores
         remark = self.stand_in_name if self.targets is None else ""
-        return Score(self.title, scores.iloc[:, 0].rename(self.name), coverage, remark)
+        values, peers = scores.iloc[:, 0].rename(self.name), self.state.get("peers")
+        return Score(self.title, values, found.coverage, remark, placed=placed, peers=peers)
+
+    def _moved(self, cohort: pd.DataFrame, landmarks: pd.DataFrame) -> pd.DataFrame:
+        """With each target's median where the mix has it. BASE centres genes on their medians."""
+        if not self.balances:
+            return cohort
+        targets = cohort[self._targets_in(cohort)]
+        wanted = landmarks["median"].reindex(GeneResolver(self.table).resolve(targets.columns))
+        shift = (wanted.to_numpy() - targets.median()).fillna(0)
+        return cohort + shift.reindex(cohort.columns, fill_value=0).to_numpy()
 
     def on_other_genes(
         self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None

@@ -1,7 +1,7 @@
 """Finding a signature's genes in a matrix, and saying how many were found."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import pandas as pd
@@ -98,6 +98,7 @@ class Match:
     genes_by_column: dict[object, str]  # the columns that were used
     resolver: GeneResolver
     rule: str
+    landmarks: pd.DataFrame = field(default_factory=pd.DataFrame)  # of a reference, by gene
 
     def same_genes_in(self, expression: pd.DataFrame) -> pd.DataFrame:
         """The same genes in other samples, from the same probes where a gene has several."""

@@ -1,7 +1,7 @@
 """ESTIMATE: stromal and immune content (Yoshihara et al. 2013, Nat Commun 4:2612)."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -70,9 +70,23 @@ class Microenvironment(Signature):
         parts = in_threads(lambda block: _enrichment(block[:, by_symbol], members), blocks)
         scores = pd.DataFrame(np.vstack(parts), expression.index, list(sets))
         scores["estimate"] = scores["stromal"] + scores["immune"]
-        purity = np.cos(0.6049872018 + 0.0001467884 * scores["estimate"])
-        scores["purity"] = purity.where(purity >= 0)
-        return Score(self.title, scores[self.name], coverage, details=scores)
+        angle = 0.6049872018 + 0.0001467884 * scores["estimate"]
+        # The formula was fitted on Affymetrix arrays, and only falls over a quarter of a turn.
+        scores["purity"] = np.cos(angle).where(angle.between(0, np.pi / 2))
+        floor = np.nanmin(values[:200], axis=1, keepdims=True)
+        if floor.min() < 0 or (floor.min() < 1 and (values[:200] == floor).mean() > 0.002):
+            scores = scores.drop(columns="purity")
+        return self.from_shared(Score(self.title, scores["estimate"], coverage, details=scores))
+
+    def from_shared(self, other: Score) -> Score:
+        if self.name not in other.details:
+            raise InputError(
+                "ESTIMATE's purity formula holds for Affymetrix arrays, and these values look like "
+                "sequencing or ratios. Its `estimate` score ranks the samples in the same way."
+            )
+        remark = "for Affymetrix arrays only" * (self.name == "purity")
+        own = {"values": other.details[self.name], "peers": self.state.get("peers")}
+        return replace(other, title=self.title, remark=remark, **own)
 
     def shares_work_with(self, other: Signature) -> bool:
         return isinstance(other, Microenvironment) and other.sets is self.sets

@@ -69,7 +69,8 @@ def as_signature(what: Any, **options: Any) -> Signature:
                 f"A {type(what).__name__} is no signature. Give a name, genes, weights by gene, or "
                 "a fitted ResponseSignature or CorrelationKNN."
             )
-        table = gene_table(what)
+        is_table = isinstance(what, pd.DataFrame) and {"symbol", "weight"} <= set(what)
+        table: Any = what if is_table else gene_table(what)
         has_weights = isinstance(what, Mapping) or (table["weight"] != 1).any()
         what = module(table, weighted=True, directed=bool(has_weights))
     return what.using(**options) if options else what
@@ -79,6 +80,8 @@ def choose(
     signatures: Any,
     allow_partial: bool = False,
     options: Mapping[str, Mapping[str, Any]] | None = None,
+    er: str | None = None,
+    centring: str = "balanced",
 ) -> dict[str, Signature]:
     """By column name, from one signature's name, a list of them, or a mapping to any signatures."""
     if isinstance(signatures, Mapping | pd.Series):
@@ -94,9 +97,7 @@ def choose(
     options = options or {}
     for name in options:
         require_known(name, chosen, "signature in options")
-    return {
-        name: one.using(
-            **{"allow_partial": allow_partial or one.allow_partial, **options.get(name, {})}
-        )
-        for name, one in chosen.items()
-    }
+    # What is left at its default must not undo a signature's own setting.
+    asked = {"allow_partial": allow_partial, "er": er, "centring": centring}
+    asked = {name: value for name, value in asked.items() if value and value != "balanced"}
+    return {name: one.using(**asked | dict(options.get(name, {}))) for name, one in chosen.items()}

@@ -2,17 +2,22 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from prognosig.errors import InputError, PrognosigError, SourceUnavailable, UnscoredWarning
+from prognosig.errors import (
+    InputError,
+    PrognosigError,
+    SourceUnavailable,
+    UnknownMix,
+    UnscoredWarning,
+)
 from prognosig.expression.checks import named
 from prognosig.signatures.matching import GeneWeights
 from prognosig.signatures.modules import module
 from prognosig.signatures.registry import as_signature, choose
+from prognosig.signatures.results import beside, groups_of, peers_by_arm
 from prognosig.signatures.signature import Score, Signature
 
 
@@ -22,6 +27,9 @@ def score(
     clinical: pd.DataFrame | None = None,
     reference: pd.DataFrame | None = None,
     *,
+    er: str | None = None,
+    centring: str = "balanced",
+    details: bool = False,
     allow_partial: bool = False,
     options: Mapping[str, Mapping[str, Any]] | None = None,
     skip_unscorable: bool = False,
@@ -35,9 +43,17 @@ def score(
     signatures : str, list or mapping
         Names in `SIGNATURES`; or, by column name, anything that `as_signature` takes.
     clinical : DataFrame, optional
-        By sample ID. Gene76 needs its ER column, and PAM50 and ROR-S check it.
+        By sample ID, the reference's too. Only its ER column is read.
     reference : DataFrame, optional
         The cohort to place the samples against; by default their own.
+    er : str, optional
+        "positive" or "negative", if the reference cohort is of one status.
+    centring : str, default "balanced"
+        Place samples against 60% ER-positive tumours, whatever the cohort's own mix. "cohort"
+        places them against it as it is, which is genefu's way.
+    details : bool, default False
+        Add each score's `_percentile` in its reference, PAM50's `_margin` over the runner-up,
+        Gene76's `_arm`, and a `_risk` group where the published cut-off suits our scale.
     allow_partial : bool, default False
         Score from the genes that there are, even if they are fewer than the signature needs.
     options : mapping, optional
@@ -52,6 +68,7 @@ def score(
     DataFrame
         A column per signature. By name, `attrs["coverage"]` has each one's `Coverage`,
         `attrs["labels"]` its label, and `attrs["problems"]` why any was left out.
+        `attrs["placed"]` says what mix the samples were placed against.
 
     Examples
     --------
@@ -65,14 +82,14 @@ def score(
     expression = named(expression)
     scores: dict[str, Score] = {}
     problems: dict[str, PrognosigError] = {}
-    chosen = choose(signatures, allow_partial, options)
+    chosen = choose(signatures, allow_partial, options, er, centring)
     for name, one in chosen.items():
         done = [scores[other] for other in scores if one.shares_work_with(chosen[other])]
         try:
-            if done:
-                scores[name] = replace(done[0], title=one.title, values=done[0].details[one.name])
-            else:
-                scores[name] = _placed(one, reference).score(expression, clinical)
+            one = one if reference is None else placed_on(one, reference, clinical)
+            scores[name] = one.from_shared(done[0]) if done else one.score(expression, clinical)
+        except UnknownMix:
+            raise  # a question for the user, and no fault of one signature
         except PrognosigError if skip_unscorable else SourceUnavailable as error:  # noqa: B030
             problems[name] = error
     if problems and not scores:
@@ -80,7 +97,12 @@ def score(
     for name, problem in problems.items():
         warnings.warn(f"{name} was left out. {problem}", UnscoredWarning, stacklevel=2)
     columns = {name: one.values.to_numpy() for name, one in scores.items()}
-    return _described(pd.DataFrame(columns, expression.index), scores, problems)
+    for name, result in scores.items() if details else ():
+        columns |= {f"{name}_{end}": one for end, one in beside(result, chosen[name]).items()}
+    table = _described(pd.DataFrame(columns, expression.index), scores, problems)
+    if details:
+        table.attrs["peers"] = {name: peers_by_arm(one) for name, one in scores.items()}
+    return table
 
 
 def pam50(
@@ -88,13 +110,13 @@ def pam50(
     clinical: pd.DataFrame | None = None,
     reference: pd.DataFrame | None = None,
     *,
+    er: str | None = None,
+    centring: str = "balanced",
     scaling: str = "median",
     allow_partial: bool = False,
     collapse: str = "highest_mean",
 ) -> pd.DataFrame:
     """Each sample's PAM50 subtype.
-
-    Genes are centred on a cohort. That is refused if its ER column shows nearly one status.
 
     Parameters
     ----------
@@ -104,6 +126,11 @@ def pam50(
         By sample ID. Only its ER column is read.
     reference : DataFrame, optional
         The cohort to place the samples against; by default their own.
+    er : str, optional
+        "positive" or "negative", if the reference cohort is of one status.
+    centring : str, default "balanced"
+        Place samples against 60% ER-positive tumours, whatever the cohort's own mix. "cohort"
+        places them against it as it is, which is genefu's way.
     scaling : str, default "median"
         Of each gene. genefu's models are "none", "z" and "robust".
     allow_partial : bool, default False
@@ -124,7 +151,9 @@ def pam50(
     ['subtype', 'Basal', 'Her2', 'LumA', 'LumB', 'Normal']
     """
     chosen = as_signature("pam50", scaling=scaling, allow_partial=allow_partial, collapse=collapse)
-    result = _placed(chosen, reference).score(expression, clinical)
+    chosen = chosen.using(er=er, centring=centring)
+    chosen = chosen if reference is None else placed_on(chosen, reference, clinical)
+    result = chosen.score(expression, clinical)
     return _described(result.details, {chosen.name: result}, {})
 
 
@@ -171,7 +200,7 @@ def module_score(
 
 
 def risk_group(scores: pd.Series, signature: Any) -> pd.Series:
-    """The published risk groups. GGI's cut-off holds only when it was scaled by grade.
+    """The published risk groups. On our scales, only MammaPrint's cut-off means much.
 
     Parameters
     ----------
@@ -192,19 +221,28 @@ def risk_group(scores: pd.Series, signature: Any) -> pd.Series:
     >>> risk_group(pd.Series([10, 25, 40]), "oncotype_dx").to_list()
     ['low', 'intermediate', 'high']
     """
-    chosen = as_signature(signature)
-    if not chosen.risk_cuts:
-        raise InputError(f"{chosen.title} has no published cut-off.")
-    labels = ["low", "high"] if len(chosen.risk_cuts) == 1 else ["low", "intermediate", "high"]
-    return pd.cut(scores, [-np.inf, *chosen.risk_cuts, np.inf], right=False, labels=labels)
+    return groups_of(scores, as_signature(signature))
 
 
-def _placed(signature: Signature, reference: pd.DataFrame | None) -> Signature:
-    return signature if reference is None else signature.fit(reference)
+def placed_on(
+    signature: Signature, reference: pd.DataFrame, clinical: pd.DataFrame | None
+) -> Signature:
+    """Fitted, and holding the reference's own scores. `clinical` may list other samples only."""
+    reference = named(reference)
+    if clinical is not None and not clinical.index.isin(reference.index).any():
+        clinical = None
+    fitted = signature.fit(reference, clinical)
+    try:
+        with warnings.catch_warnings(action="ignore", category=UnscoredWarning):
+            peers = signature.using(state={}).score(reference, clinical).as_peers()
+    except InputError:  # Gene76, with no ER for the reference
+        peers = pd.DataFrame({"value": [], "arm": []})
+    return fitted.using(state={**fitted.state, "peers": peers})
 
 
 def _described(result: Any, scores: Mapping[str, Score], problems: Mapping[str, object]) -> Any:
     result.attrs["coverage"] = {name: one.coverage for name, one in scores.items()}
     result.attrs["labels"] = {name: one.label for name, one in scores.items()}
+    result.attrs["placed"] = next((one.placed for one in scores.values() if one.placed), "")
     result.attrs["problems"] = {name: str(problem) for name, problem in problems.items()}
     return result

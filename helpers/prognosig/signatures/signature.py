@@ -17,6 +17,14 @@ from prognosig.expression.checks import (
     require_reference_size,
 )
 from prognosig.expression.genes import GeneResolver
+from prognosig.expression.likeness import from_elsewhere, specimen
+from prognosig.signatures.centring import (
+    CENTRINGS,
+    MIX,
+    balanced_landmarks,
+    cohort_landmarks,
+    status_for_mix,
+)
 from prognosig.signatures.matching import Coverage, Match, match
 
 
@@ -36,6 +44,12 @@ class Score:
         Any other way in which it is not the published score.
     details : DataFrame
         What else was computed on the way, such as PAM50's correlations.
+    placed : str
+        In words, the mix that the samples were placed against.
+    arms : Series, optional
+        Each sample's arm, for a score whose arms are not on one scale.
+    peers : DataFrame, optional
+        The reference's own `value` and `arm`; by default the samples are their own peers.
 
     Examples
     --------
@@ -51,6 +65,13 @@ class Score:
     coverage: Coverage
     remark: str = ""
     details: pd.DataFrame = field(default_factory=pd.DataFrame)
+    placed: str = ""
+    arms: pd.Series | None = None
+    peers: pd.DataFrame | None = None
+
+    def as_peers(self) -> pd.DataFrame:
+        table = pd.DataFrame({"value": self.values, "arm": "" if self.arms is None else self.arms})
+        return table.reset_index(drop=True)
 
     @property
     def label(self) -> str:
@@ -85,6 +106,11 @@ class Signature(ABC):
         Score from the genes that there are, even if they are fewer than the signature needs.
     trains_itself : bool, default False
         Does `on_other_genes` learn each list's direction?
+    centring : str, default "balanced"
+        A cohort-relative score is placed against 60% ER-positive tumours; or with "cohort",
+        against the cohort as it is, which is genefu's way.
+    er : str, optional
+        "positive" or "negative", for a cohort of one status.
     state : mapping
         All that `fit` learned.
 
@@ -108,9 +134,15 @@ class Signature(ABC):
     directed: bool = True
     allow_partial: bool = False
     trains_itself: bool = False  # does `on_other_genes` learn each list's direction?
+    centring: str = "balanced"
+    er: str | None = None
     # All that `fit` learned. Its keys are part of the model file's format.
     state: Mapping[str, Any] = field(default_factory=dict)
     risk_cuts: ClassVar[tuple[float, ...]] = ()
+
+    def __post_init__(self) -> None:
+        require_known(self.centring, CENTRINGS, "centring")
+        require_known(self.er or "positive", MIX, "ER status")
 
     @abstractmethod
     def coverage(self, expression: pd.DataFrame) -> Coverage:
@@ -130,9 +162,17 @@ class Signature(ABC):
             require_known(name, (one.name for one in fields(self)), f"option of {self.title}")
         return replace(self, **options)
 
+    def has_meaningful_cut(self, coverage: Coverage) -> bool:
+        """Does its published cut-off carry over to the scale on which we give it?"""
+        return False
+
     def shares_work_with(self, other: "Signature") -> bool:
         """Is its score among the `details` of the other's?"""
         return False
+
+    def from_shared(self, other: Score) -> Score:
+        """Its own score, from that of a signature which it `shares_work_with`."""
+        raise NotImplementedError
 
     def on_other_genes(
         self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
@@ -154,6 +194,9 @@ class Formula(Signature):
     collapse: str = "highest_mean"
     needs: float = 0.7  # the share of its genes, unless `allow_partial`
     fewest: int = 1
+    constants: pd.DataFrame | None = None  # of the ER mix; by default the packaged ones
+    # Its own patients then fix the mix by themselves, so that no other patient can move them.
+    for_er_positive: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -165,11 +208,15 @@ class Formula(Signature):
         """Does it place a sample against a cohort?"""
         return True
 
+    @property
+    def balances(self) -> bool:
+        return self.relative and self.centring == "balanced"
+
     def formula(
         self, x: pd.DataFrame, reference: Match, clinical: pd.DataFrame | None
     ) -> pd.Series | pd.DataFrame:
         """From its genes in the samples and in the reference. In a table, the score comes first."""
-        raise NotImplementedError  # unless `score` is the signature's own
+        raise NotImplementedError  # unless `_score` is the signature's own
 
     def remark(self, coverage: Coverage) -> str:
         return ""
@@ -179,30 +226,70 @@ class Formula(Signature):
 
     def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
         reference = named(reference)
-        self._checked(reference, clinical)
+        found, placed = self._placed(reference, clinical)
         table = self.table if self.by == "symbol" else pd.DataFrame({"symbol": self.table["probe"]})
         own = [gene is not None for gene in GeneResolver(table).resolve(reference.columns)]
-        return replace(self, state={"reference": reference.loc[:, own].reset_index(drop=True)})
+        state = {"reference": reference.loc[:, own].reset_index(drop=True), "placed": placed}
+        state |= {
+            "landmarks": found.landmarks,
+            "specimen": specimen(reference, reference.columns[own]),
+        }
+        return replace(self, state=state)
 
     def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
-        x, found = self._genes(named(expression), clinical)
+        expression = named(expression)
+        return self._for(expression)._score(expression, clinical)
+
+    def on_other_genes(
+        self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
+    ) -> pd.DataFrame:
+        if self.balances:  # the other genes cannot tell the status
+            er, _ = status_for_mix(cohort.expression, cohort.clinical, self.er)
+            cohort = replace(cohort, clinical=er.to_frame("er"))
+        return super().on_other_genes(lists, cohort, training)
+
+    def _for(self, expression: pd.DataFrame) -> Self:
+        """Itself; or unfitted, for a batch that must be its own reference."""
+        if not self.state:
+            return self
+        if from_elsewhere(self.state.get("specimen", self.state["reference"]), expression):
+            return replace(self, state={})
+        return self
+
+    def _score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None) -> Score:
+        x, found, placed = self._genes(expression, clinical)
         result = pd.DataFrame(self.formula(x, found, clinical))
         values = result.iloc[:, 0].rename(self.name or None)
         if len(unscored := values.index[values.isna()]):
             message = f"gaps leave {len(unscored)} sample(s) unscored: {examples(unscored)}."
             warnings.warn(f"{self.title}: {message}", UnscoredWarning, stacklevel=2)
-        return Score(self.title, values, found.coverage, self.remark(found.coverage), result)
+        remark, peers = self.remark(found.coverage), self.state.get("peers")
+        return Score(self.title, values, found.coverage, remark, result, placed, peers=peers)
 
     def _genes(
         self, expression: pd.DataFrame, clinical: pd.DataFrame | None
-    ) -> tuple[pd.DataFrame, Match]:
+    ) -> tuple[pd.DataFrame, Match, str]:
         if not self.state:
-            found = self._checked(expression, clinical)
-            return found.values, found
+            found, placed = self._placed(expression, clinical)
+            return found.values, found, placed
         found = self._checked(self.state["reference"], None)
         x = found.same_genes_in(expression)
         require_alike(x, gene_profile(found.values))
-        return x, found
+        landmarks = self.state.get("landmarks", cohort_landmarks(found.values))
+        return x, replace(found, landmarks=landmarks), self.state.get("placed", "")
+
+    def _placed(self, reference: pd.DataFrame, clinical: pd.DataFrame | None) -> tuple[Match, str]:
+        """Its genes in a reference, with their landmarks; and how those were found."""
+        found = self._checked(reference, clinical)
+        if not self.relative:
+            return found, ""
+        if not self.balances:
+            return replace(found, landmarks=cohort_landmarks(found.values)), "the cohort as it is"
+        er, told = status_for_mix(reference, clinical, self.er)
+        if self.for_er_positive and (er == "positive").sum() >= min(20, er.count() / 2):
+            er = er.where(er == "positive")
+        landmarks = balanced_landmarks(found.values, er, self.constants)
+        return replace(found, landmarks=landmarks), f"60% ER-positive tumours, from {told}"
 
     def _match(self, expression: pd.DataFrame) -> Match:
         require_known(self.by, ("symbol", "probe"), "way to match")

@@ -82,7 +82,7 @@ def spearman(a: pd.Series, b: pd.Series) -> Estimate:
     >>> print(spearman(x["MKI67"], x["AURKA"]))
     0.52 (0.36 to 0.65)
     """
-    z = np.arctanh(a.corr(b, method="spearman"))
+    z = np.arctanh(np.clip(a.corr(b, method="spearman"), -1 + 1e-15, 1 - 1e-15))
     return Estimate.normal(z, np.sqrt(1.06 / ((a + b).count() - 3)), "fisher")
 
 

@@ -1,0 +1,217 @@
+"""Applying a fitted model to a cohort: the one way that notebooks and `prognosig apply` share."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.vocabulary import er_status
+from prognosig.errors import ElsewhereWarning, InputError, SourceUnavailable, option
+from prognosig.expression.genes import collapse, hgnc_resolver
+from prognosig.expression.identifiers import packaged_resolver
+from prognosig.expression.likeness import strangeness
+from prognosig.io.columns import column_of
+from prognosig.signatures.results import percentiles
+
+
+def steps_of(model: Any) -> list[Any]:
+    return [step for _, step in getattr(model, "steps", [("", model)]) if hasattr(step, "fit")]
+
+
+def takes_expression(model: Any) -> bool:
+    first = steps_of(model)[0]
+    return hasattr(first, "states_") or hasattr(first, "genes_")
+
+
+def apply_model(
+    model: Any, cohort: Cohort, reference: Cohort | None = None, er: str | None = None
+) -> pd.DataFrame:
+    """A model's results for a cohort's patients, as `prognosig apply` prints them.
+
+    Parameters
+    ----------
+    model : estimator
+        One of ours, or a Pipeline of them.
+    cohort : Cohort
+        Its genes may go by other identifiers than the model's.
+    reference : Cohort, optional
+        For samples from elsewhere, a cohort measured like them.
+    er : str, optional
+        For `FrozenScores`: the one ER status of that reference, or of a batch from elsewhere.
+
+    Returns
+    -------
+    DataFrame
+        By patient. If any are from elsewhere, a column `placed` and `attrs["remarks"]` say so.
+
+    Examples
+    --------
+    >>> from prognosig import CorrelationKNN, load_cohort
+    >>> from prognosig.analyses import apply_model
+    >>> lung = load_cohort("lung", "simulated").with_outcome("relapse")
+    >>> apply_model(CorrelationKNN().fit(lung.expression, lung.outcome), lung).columns.to_list()
+    ['score', 'band', 'score_percentile']
+    """
+    steps, clinical = steps_of(model), cohort.clinical
+    if takes_expression(model):
+        genes = _genes_of(steps[0])
+        table = _under(genes, cohort.expression)
+        basis = None if reference is None else _under(genes, reference.expression)
+        clinical = clinical if reference is None else er_of_both(cohort, reference)
+    elif reference is not None:
+        raise InputError(f"This model takes no expression. Leave out {option('reference')}.")
+    else:
+        names = getattr(steps[0], "feature_names_in_", clinical)
+        table, basis = pd.DataFrame({name: column_of(clinical, name) for name in names}), None
+
+    def through_steps(table: pd.DataFrame, basis: pd.DataFrame | None) -> pd.DataFrame:
+        for step in steps:
+            table, basis = _step(step, table, clinical, basis, er, len(steps) == 1), None
+        return table
+
+    return with_remarks(lambda: through_steps(table, basis))
+
+
+def with_remarks(results: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    """What was said of samples from elsewhere goes into the table, so that it is not lost.
+
+    Parameters
+    ----------
+    results : callable
+        Makes the table.
+
+    Returns
+    -------
+    DataFrame
+        With `attrs["remarks"]` and, if there are any, a column `placed`.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort, score
+    >>> from prognosig.analyses import with_remarks
+    >>> a, b = (load_cohort(name, "simulated").expression for name in ("hess", "gse20271"))
+    >>> with_remarks(lambda: score(a, "ggi", reference=b))["placed"].iloc[0]
+    'adapted as a batch'
+    """
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        table = results()
+    ours = [one.message for one in said if isinstance(one.message, ElsewhereWarning)]
+    for other in (one.message for one in said if one.message not in ours):
+        warnings.warn(other, stacklevel=3)
+    unlike = {name for one in ours for name in one.samples}
+    if any(not one.samples for one in ours):
+        table["placed"] = "adapted as a batch"
+    elif unlike:
+        table["placed"] = np.where(table.index.astype(str).isin(unlike), "unlike the reference", "")
+    table.attrs |= {"remarks": list(dict.fromkeys(map(str, ours))), "unlike": sorted(unlike)}
+    return table
+
+
+def er_of_both(cohort: Cohort, reference: Cohort) -> pd.DataFrame:
+    """One table of ER status for the samples and their reference.
+
+    Parameters
+    ----------
+    cohort, reference : Cohort
+        They may share patients.
+
+    Returns
+    -------
+    DataFrame
+        For the `clinical` of `score`.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.analyses import er_of_both
+    >>> er_of_both(load_cohort("hess", "simulated"), load_cohort("gse20271", "simulated")).shape
+    (220, 1)
+    """
+    er = pd.concat(
+        [er_status(one.clinical, one.patients).astype(object) for one in (cohort, reference)]
+    ).dropna()
+    if er.groupby(level=0).nunique().max() > 1:
+        raise InputError(
+            "The samples and the reference reuse an ID for other patients. Rename one."
+        )
+    return (
+        er[~er.index.duplicated()].reindex(cohort.patients.union(reference.patients)).to_frame("er")
+    )
+
+
+def _step(
+    model: Any, x: pd.DataFrame, clinical: pd.DataFrame, basis: Any, er: str | None, alone: bool
+) -> pd.DataFrame:
+    if hasattr(model, "states_"):
+        skip = alone and len(model.states_) > 1
+        return model.transform(x, clinical, basis, er=er, details=alone, skip_unscorable=skip)
+    if hasattr(model, "genes_"):
+        scores = model.decision_function(x, basis)
+        bands = {"band": model.band_of(scores)} if hasattr(model, "band_of") else {}
+        table = pd.DataFrame({"score": scores, **bands}, x.index)
+        table.attrs["labels"] = {"score": f"{type(model).__name__} ({model.coverage(x)})"}
+        if hasattr(model, "peers_"):
+            table.attrs["peers"] = {"score": {"": model.peers_.tolist()}}
+            table["score_percentile"] = percentiles(scores, model.peers_)
+        return table
+    if hasattr(model, "predict_proba"):
+        return pd.DataFrame({"votes": model.predict_proba(x)[:, 1]}, x.index)
+    return model.transform(x) if hasattr(model, "transform") else model.predict(x)
+
+
+def _genes_of(model: Any) -> pd.Index:
+    if not hasattr(model, "states_"):
+        return model.genes_.union(getattr(model, "specimen_", pd.DataFrame()).columns, sort=False)
+    parts = ("centre", "specimen")
+    held = (
+        state[part].keys() for state in model.states_.values() for part in parts if part in state
+    )
+    return pd.Index([gene for genes in held for gene in genes]).unique()
+
+
+def _under(genes: pd.Index, x: pd.DataFrame) -> pd.DataFrame:
+    """With the model's names for its genes, whatever the file calls them."""
+    for resolver in (packaged_resolver, hgnc_resolver):
+        if (lacking := genes.difference(x.columns)).empty:
+            break
+        with suppress(SourceUnavailable):
+            own = dict(zip(resolver().symbols(lacking), lacking, strict=True))
+            own |= {str(gene).upper(): gene for gene in lacking}
+            names = [
+                name if name in genes else own.get(symbol, own.get(str(name).upper(), name))
+                for name, symbol in zip(x.columns, resolver().symbols(x.columns), strict=True)
+            ]
+            x = collapse(x, names, "highest")
+    return x
+
+
+def refused_alone(model: Any, expression: pd.DataFrame) -> pd.Series:
+    """Would each sample be refused as from elsewhere, if it came by itself?
+
+    Parameters
+    ----------
+    model : CorrelationKNN or ResponseSignature
+        Fitted.
+    expression : DataFrame
+        Samples x genes.
+
+    Returns
+    -------
+    Series
+        Of booleans.
+
+    Examples
+    --------
+    >>> from prognosig import CorrelationKNN, load_cohort
+    >>> from prognosig.analyses import refused_alone
+    >>> lung = load_cohort("lung", "simulated").with_outcome("relapse")
+    >>> model = CorrelationKNN().fit(lung.expression, lung.outcome)
+    >>> refused_alone(model, lung.expression[:2].add([0, 3], axis=0)).to_list()
+    [False, True]
+    """
+    return strangeness(model.specimen_, expression)[0] > 1
