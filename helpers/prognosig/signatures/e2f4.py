@@ -49,7 +49,8 @@ class E2F4(Formula):
         state = super().fit(reference, clinical).state
         cohort = fill_gaps(_one_column_each(reference))
         centre = pd.Series(column_medians(cohort.to_numpy()), cohort.columns)
-        base, _ = self._base(self._moved(cohort, state["landmarks"]), [self._targets_in(cohort)])
+        base, _ = self._base(cohort, [self._targets_in(cohort)])
+        base = self._moved(base, cohort, state["landmarks"]) if self.balances else base
         return replace(self, state={**state, "targets": self.table, "centre": centre, "base": base})
 
     def _score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None) -> Score:
@@ -58,20 +59,18 @@ class E2F4(Formula):
             scores = self.state["base"].score(complete_from(x, self.state["centre"]))
         else:
             x = fill_gaps(x)
-            base, scores = self._base(self._moved(x, found.landmarks), [self._targets_in(x)])
-            scores = base.score(x) if self.balances else scores
+            base, scores = self._base(x, [self._targets_in(x)])
+            scores = self._moved(base, x, found.landmarks).score(x) if self.balances else scores
         remark = self.stand_in_name if self.targets is None else ""
         values, peers = scores.iloc[:, 0].rename(self.name), self.state.get("peers")
         return Score(self.title, values, found.coverage, remark, placed=placed, peers=peers)
 
-    def _moved(self, cohort: pd.DataFrame, landmarks: pd.DataFrame) -> pd.DataFrame:
-        """With each target's median where the mix has it. BASE centres genes on their medians."""
-        if not self.balances:
-            return cohort
+    def _moved(self, base: Any, cohort: pd.DataFrame, landmarks: pd.DataFrame) -> Any:
+        """BASE centres genes on their medians. This puts each target's where the mix has it."""
         targets = cohort[self._targets_in(cohort)]
         wanted = landmarks["median"].reindex(GeneResolver(self.table).resolve(targets.columns))
-        shift = (wanted.to_numpy() - targets.median()).fillna(0)
-        return cohort + shift.reindex(cohort.columns, fill_value=0).to_numpy()
+        shift = (wanted.to_numpy() - targets.median()).reindex(base.weights.index).fillna(0)
+        return replace(base, medians=base.medians + shift.to_numpy())
 
     def on_other_genes(
         self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
