@@ -21,8 +21,8 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import replica
 from loopback import Server
 
-from prognosig.expression.identifiers import packaged_resolver
 from prognosig.expression.annotation import hgnc_genes
+from prognosig.expression.identifiers import packaged_resolver
 from prognosig.io.locations import cache_folder
 from prognosig.io.registry import sources
 

@@ -19,8 +19,8 @@ from prognosig import load_cohort
 from prognosig.catalogue.breast_response import HESS_WORKBOOK, hess_samples
 from prognosig.catalogue.datasets import ENTRIES
 from prognosig.catalogue.geo_series import geo_fields
-from prognosig.expression.identifiers import TABLES
 from prognosig.expression.annotation import hgnc_genes, u133_plus_2_probes, u133a_probes
+from prognosig.expression.identifiers import TABLES
 from prognosig.io.formats import packaged_table, text_table
 from prognosig.io.registry import fetch
 

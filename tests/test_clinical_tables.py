@@ -8,11 +8,13 @@ from numpy.testing import assert_allclose
 from prognosig import BalancedForest, InputError, Outcome, read_cohort, score
 from prognosig.analyses import training_and_validation
 from prognosig.cohorts import read_clinical
-from prognosig.stats import compare_groups
 from prognosig.io.formats import packaged_table
+from prognosig.stats import compare_groups
 
 
-@pytest.mark.parametrize("name", ["censored", "cens", "OS_censor", "CNSR", "Alive", "Disease-free at 5y", "Survival_5yr"])
+@pytest.mark.parametrize(
+    "name", ["censored", "cens", "OS_censor", "CNSR", "Alive", "Disease-free at 5y", "Survival_5yr"]
+)
 def test_a_flag_that_could_mean_either_is_asked_about(name):
     table = pd.DataFrame({name: [1, 0, 0]})
     with pytest.raises(InputError, match="positive=0"):
@@ -91,7 +93,9 @@ def test_a_row_may_repeat_but_not_differ(saved):
 def test_a_unique_first_column_is_the_id_whatever_its_name(saved, rng):
     table = pd.DataFrame({"dead": np.arange(60) % 2}, [f"H{i}" for i in range(60)])
     first, second = (
-        read_clinical(saved(table.sample(frac=1, random_state=1), name, index_label="Fall-Nr")).with_outcome("dead")
+        read_clinical(
+            saved(table.sample(frac=1, random_state=1), name, index_label="Fall-Nr")
+        ).with_outcome("dead")
         for name in ("a.csv", "b.csv")
     )
     with pytest.raises(InputError, match="0 validation patients are left"):
@@ -139,8 +143,12 @@ def test_two_columns_that_both_match_numbered_samples_are_asked_about(saved, exp
 
 
 def test_two_biopsies_of_one_patient_are_never_on_both_sides(saved, rng):
-    table = pd.DataFrame({"Patient ID": np.arange(120) // 2 + 7000, "dead": np.arange(120) % 4 // 2})
-    path = saved(table.assign(ki67=rng.random(120)).rename(index="S{}".format), index_label="sample")
+    table = pd.DataFrame(
+        {"Patient ID": np.arange(120) // 2 + 7000, "dead": np.arange(120) % 4 // 2}
+    )
+    path = saved(
+        table.assign(ki67=rng.random(120)).rename(index="S{}".format), index_label="sample"
+    )
     split = training_and_validation(read_clinical(path).with_outcome("dead"))
     sides = [set(one.clinical["Patient ID"]) for one in (split.training, split.validation)]
     assert len(sides[0]) + len(sides[1]) == len(sides[0] | sides[1]) == 60
@@ -153,7 +161,9 @@ def test_normal_tissue_has_no_outcome_even_with_a_row_of_its_own(saved):
 
 def test_an_unknown_outcome_is_no_non_event_and_a_response_no_recurrence():
     table = pd.DataFrame({"best": ["CR", "SD", "PD", "Not evaluable"], "flag": [1, 0, 0, 99]})
-    assert "1 of 3 had the event, 'CR'; no event is SD, PD" in str(Outcome.read(table, "best", positive="CR"))
+    assert "1 of 3 had the event, 'CR'; no event is SD, PD" in str(
+        Outcome.read(table, "best", positive="CR")
+    )
     assert len(Outcome.read(table, "flag", positive=1)) == 3
     with pytest.raises(InputError, match="positive='PD'"):
         Outcome.read(table.iloc[[0, 2]], "best", adverse=True)

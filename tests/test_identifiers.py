@@ -17,7 +17,9 @@ def genes(expression):
 
 @pytest.mark.parametrize("start", [0, 1, 7892501])
 def test_row_numbers_are_never_entrez_ids(saved, rng, start):
-    table = pd.DataFrame(rng.normal(8, 1, (12000, 10)), range(start, start + 12000), list("abcdefghij"))
+    table = pd.DataFrame(
+        rng.normal(8, 1, (12000, 10)), range(start, start + 12000), list("abcdefghij")
+    )
     with pytest.raises(InputError, match="could be row numbers"):
         read_cohort(saved(table, index_label="gene"))
     kept = read_cohort(saved(table, index_label="gene"), identifiers="other")
@@ -35,7 +37,9 @@ def test_the_gene_column_is_found_among_numbers_wherever_it_stands(saved, genes,
             assert_frame_equal(read_cohort(saved(table, index=numbered)).expression, clean)
 
 
-@pytest.mark.parametrize("form", ["{0}|{1}", "{0} ({1})", "?|{1}", "{0}.{1}", "X{1}", "ENSG{1:011}.4_{0}"])
+@pytest.mark.parametrize(
+    "form", ["{0}|{1}", "{0} ({1})", "?|{1}", "{0}.{1}", "X{1}", "ENSG{1:011}.4_{0}"]
+)
 def test_two_identifiers_in_one_cell(saved, genes, genefu_input, form):
     joined = [form.format(*pair) for pair in genefu_input[1].items()]
     read = read_cohort(saved(genes.set_axis(joined))).expression
@@ -60,7 +64,9 @@ def test_a_geo_file_is_read_through_its_platform_or_refused(saved, genes, empty_
     path = saved(series(genes), "series.txt")
     with pytest.raises(InputError, match="need the table of GPL9"):
         read_cohort(path)
-    assigned = [f"NM_1 // {gene} // a gene // 1q // 5 /// XM_2 // {gene} // b" for gene in genes.index]
+    assigned = [
+        f"NM_1 // {gene} // a gene // 1q // 5 /// XM_2 // {gene} // b" for gene in genes.index
+    ]
     assigned[0] += " /// NM_3 // OTHER // c"
     table = pd.DataFrame({"gene_assignment": assigned}, range(2099, 2099 + len(genes)))
     cohort = read_cohort(path, platform=saved(table, "platform.txt", sep="\t", index_label="ID"))
@@ -70,7 +76,10 @@ def test_a_geo_file_is_read_through_its_platform_or_refused(saved, genes, empty_
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [((b'"GPL9"', b'"GPL8"'), "several platforms"), ((b"Homo sapiens", b"Mus musculus"), "species")],
+    [
+        ((b'"GPL9"', b'"GPL8"'), "several platforms"),
+        ((b"Homo sapiens", b"Mus musculus"), "species"),
+    ],
 )
 def test_platforms_and_species_are_never_merged(saved, genes, change, message):
     with pytest.raises(InputError, match=message):

@@ -64,7 +64,9 @@ def test_samples_with_names_like_statistics_are_kept(saved, expression):
 
 
 def test_genes_with_names_like_clinical_words_are_kept(saved, expression):
-    renamed = expression.rename(columns=dict(zip(expression.columns[[5, 9, 30]], ["EFS", "TTR", "NODAL"], strict=True)))
+    renamed = expression.rename(
+        columns=dict(zip(expression.columns[[5, 9, 30]], ["EFS", "TTR", "NODAL"], strict=True))
+    )
     for table in (renamed.rename_axis("sample"), renamed.T):
         assert {"EFS", "TTR", "NODAL"} <= set(read_cohort(saved(table)).expression)
 
@@ -91,7 +93,10 @@ def test_nothing_clinical_in_a_wide_table_becomes_a_gene(saved, expression, rng)
     )
     for parts in ([clinical, expression], [expression, clinical]):
         path = saved(pd.concat(parts, axis=1), index_label="Case")
-        for cohort in (read_cohort(path, not_genes="NPI"), read_cohort(path, path, not_genes="NPI")):
+        for cohort in (
+            read_cohort(path, not_genes="NPI"),
+            read_cohort(path, path, not_genes="NPI"),
+        ):
             assert_allclose(cohort.expression, expression)
             assert_allclose(cohort.clinical[clinical.columns], clinical)
 
@@ -144,7 +149,13 @@ def test_inspect_gives_the_account(saved, counts, capsys):
     assert "gene76 no" in said
 
 
-LABELS = [(0, 1), ("no", "YES"), ("Living", "Deceased"), ("non-responder", "Responder"), ("PD", "CR")]
+LABELS = [
+    (0, 1),
+    ("no", "YES"),
+    ("Living", "Deceased"),
+    ("non-responder", "Responder"),
+    ("PD", "CR"),
+]
 IDS = [
     ("P-{:02}", "P-{:02}"),
     ("X{}.T", "{}-T"),
@@ -175,10 +186,15 @@ def test_any_combination_of_layouts_reads_back_the_same(saved, counts, genefu_in
     in_matrix, in_table = ([form.format(i + 10) for i in range(n)] for form in any_of(*IDS))
     times = any_of(
         {"os_months": months},
-        {"Months to event": np.where(event, months, np.nan), "fu_months": np.where(event, 99, months)},
+        {
+            "Months to event": np.where(event, months, np.nan),
+            "fu_months": np.where(event, 99, months),
+        },
     )
     clinical = pd.DataFrame({"status": np.take(any_of(*LABELS), event.astype(int)), **times})
-    values = any_of(counts, np.log2(counts + 1), truth.T, 2**truth.T - 1).set_axis(in_matrix, axis=1)
+    values = any_of(counts, np.log2(counts + 1), truth.T, 2**truth.T - 1).set_axis(
+        in_matrix, axis=1
+    )
     form = any_of("{0}", "{0}|{1}", "{1}")
     names = [form.format(*pair) for pair in genefu_input[1].items()]
     values = values.set_axis(any_of(names, [name.lower() for name in names]))

@@ -9,8 +9,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 from prognosig import (
-    CorrelationKNN, ElsewhereWarning, FrozenScores, InputError, ResponseSignature, load_cohort,
-    pam50, read_cohort, save_model, score,
+    CorrelationKNN,
+    ElsewhereWarning,
+    FrozenScores,
+    InputError,
+    ResponseSignature,
+    load_cohort,
+    pam50,
+    read_cohort,
+    save_model,
+    score,
 )
 from prognosig.analyses import calls, mix_constants, refused_alone
 from prognosig.catalogue import simulated
@@ -73,14 +81,18 @@ def test_er_comes_from_the_table_a_statement_or_expression_or_is_asked_for(cohor
         score(negative.expression, ["ggi", "pam50"], skip_unscorable=True)
     stated = pam50(negative.expression, er="negative")
     for name in ("ER_STATUS", "ER Status By IHC", "breast_carcinoma_estrogen_receptor_status"):
-        assert pam50(negative.expression, pd.DataFrame({name: "Neg"}, negative.patients)).equals(stated)
+        assert pam50(negative.expression, pd.DataFrame({name: "Neg"}, negative.patients)).equals(
+            stated
+        )
     with pytest.raises(InputError, match="contradicts"):
         pam50(cohort.expression, cohort.clinical, er="negative")
     inferred, told = pam50(cohort.expression), pam50(cohort.expression, cohort.clinical)
     assert "by expression" in inferred.attrs["placed"]
     assert (inferred["subtype"] == told["subtype"]).mean() > 0.95
     one = negative.expression[:1]
-    assert_allclose(pam50(one, None, negative.expression, er="negative").iloc[:, 1:], stated.iloc[:1, 1:])
+    assert_allclose(
+        pam50(one, None, negative.expression, er="negative").iloc[:, 1:], stated.iloc[:1, 1:]
+    )
 
 
 def test_the_packaged_constants_are_what_their_script_derives(real_files):
@@ -127,7 +139,9 @@ def test_apply_reads_a_new_file_as_the_training_file_was_read(cohort, saved, tmp
     training = read_cohort(saved(cycles[:200].T), scale="delta_ct")
     model = CorrelationKNN(30).fit(training.expression, cohort.clinical["response"][:200])
     save_model(model, tmp_path / "m", trained_on=training)
-    table, _ = printed(capsys, "apply", tmp_path / "m", saved(cycles[200:201].T.rename(index=str.lower)))
+    table, _ = printed(
+        capsys, "apply", tmp_path / "m", saved(cycles[200:201].T.rename(index=str.lower))
+    )
     expected = model.decision_function(cohort.expression[200:201] - 12)
     assert_allclose(table["score"], expected, atol=1e-3)
 
@@ -161,7 +175,10 @@ def test_percentiles_margins_and_groups(cohort):
 
 
 def test_purity_is_not_given_for_sequencing(cohort):
-    sets = {"stromal": simulated.programme_genes("stroma"), "immune": simulated.programme_genes("immune")}
+    sets = {
+        "stromal": simulated.programme_genes("stroma"),
+        "immune": simulated.programme_genes("immune"),
+    }
     own = {"sets": lambda: (pd.DataFrame({"symbol": cohort.expression.columns}), sets)}
     both = [as_signature(name, **own) for name in ("stromal", "purity")]
     assert "Affymetrix" in score(cohort.expression, both).attrs["labels"]["purity"]
@@ -171,7 +188,10 @@ def test_purity_is_not_given_for_sequencing(cohort):
 
 def test_own_signatures_are_scored_frozen_and_reported(cohort, saved, tmp_path, capsys):
     x = cohort.expression[:60].rename(index={cohort.patients[0]: "<b>../a"})
-    files = saved("up\tnone\tmki67\tAURKA\n", "sets.gmt"), saved("Gene;Weight\nMKI67;3\nESR1;-1\n", "w.csv")
+    files = (
+        saved("up\tnone\tmki67\tAURKA\n", "sets.gmt"),
+        saved("Gene;Weight\nMKI67;3\nESR1;-1\n", "w.csv"),
+    )
     asked = ["--signatures", ",".join([*map(str, files), "ggi"]), "--save", tmp_path / "m"]
     batch, _ = printed(capsys, "score", saved(x.T), *asked, "--report", tmp_path / "pages")
     assert_allclose(batch["up"], x[["MKI67", "AURKA"]].mean(axis=1), rtol=1e-3)

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 
 from prognosig import InputError, read_cohort, score
 from prognosig.cli.commands import main
+from prognosig.expression.annotation import hgnc_genes
 from prognosig.expression.checks import is_centred
 from prognosig.expression.scale import HOUSEKEEPING
-from prognosig.expression.annotation import hgnc_genes
 
 
 def oncotype(expression):

@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,8 @@ from prognosig.expression.genes import GeneResolver
 from prognosig.io.formats import r_objects, read_gmt
 from prognosig.signatures import SIGNATURES, Coverage, as_signature, read_signatures, risk_group
 from prognosig.signatures.breast import SUBTYPES, on_range
-from prognosig.signatures.modules import Sum, module
-from types import SimpleNamespace
 from prognosig.signatures.centring import cohort_landmarks
+from prognosig.signatures.modules import Sum, module
 
 FOLDER = Path(__file__).parent / "reference/genefu"
 
@@ -57,7 +57,10 @@ def test_scores_match_genefu_under_any_identifier(genefu_input, identifiers, col
     expression, entrez = genefu_input
     names = {"symbol": entrez.index, "lower case": entrez.index.str.lower(), "entrez": entrez}
     ours = score(
-        expression.set_axis(list(names[identifiers]), axis=1), name, centring="cohort", options={name: options}
+        expression.set_axis(list(names[identifiers]), axis=1),
+        name,
+        centring="cohort",
+        options={name: options},
     )
     matches(ours[name], GENEFU[column])
 
@@ -309,7 +312,11 @@ def test_every_kind_of_signature_keeps_the_protocol(kind):
 
 def test_coverage_comes_back_one_way(expression):
     fewer = expression.drop(columns="ESR1")
-    results = score(fewer, "ror_s", er="positive"), pam50(fewer, er="positive"), module_score(fewer, ["ESR1", "PGR"])
+    results = (
+        score(fewer, "ror_s", er="positive"),
+        pam50(fewer, er="positive"),
+        module_score(fewer, ["ESR1", "PGR"]),
+    )
     for result in results:
         ((name, coverage),) = result.attrs["coverage"].items()
         assert isinstance(coverage, Coverage)

@@ -3,6 +3,7 @@ import pickle
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from saved_models import EXPRESSION, FOLDER, PATIENTS, Y, fitted, predictions
@@ -19,8 +20,6 @@ from prognosig import (
     save_model,
 )
 from prognosig.models import file_format
-import pandas as pd
-from prognosig import FrozenScores
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +58,9 @@ def test_patients_ids_are_kept_only_when_asked_for(models, tmp_path, expression,
         with zipfile.ZipFile(tmp_path / name) as archive:
             has_ids = b'"S01"' in archive.read("model.json")
         assert has_ids == (asked and name in ("neighbours", "graded"))
-    assert_allclose(load_model(tmp_path / "graded").transform(expression), graded.transform(expression))
+    assert_allclose(
+        load_model(tmp_path / "graded").transform(expression), graded.transform(expression)
+    )
     assert models["neighbours"].patients_[0] == "S01"
 
 

@@ -131,7 +131,8 @@ def auc_over_splits(
     areas = []
     for first, second in (cohort.split(share, seed) for seed in seeds):
         final = leave_k_out(model, first.expression, first.outcome, **leaving_out).model
-        areas.append(auc_value(second.outcome, final.decision_function(second.expression)))
+        scores = final.for_own_cohort().decision_function(second.expression)
+        areas.append(auc_value(second.outcome, scores))
     return NullRange.of(areas)
 
 

@@ -13,6 +13,7 @@ FEWEST_SAMPLES, FEWEST_GENES = 20, 6
 FOLDS, COMPONENTS = 5, 10
 # The limit is the held-out samples' 98th percentile, and at least this many robust SDs out.
 FEWEST_SDS = 4
+ODD_IN_A_BATCH = 1.3  # limits; any large batch has a sample or two just past one
 
 
 def specimen(cohort: pd.DataFrame, genes: pd.Index | None = None) -> pd.DataFrame:
@@ -75,9 +76,8 @@ def from_elsewhere(known: pd.DataFrame, new: pd.DataFrame) -> bool:
             "adapted to as a batch: each one's result depends on the others."
         )
         warnings.warn(message, ElsewhereWarning, stacklevel=3)
-    elif (ratios > 1).any():
-        message = f"Sample {examples(ratios.index[ratios > 1])} is unlike the reference cohort."
-        strangers = [str(name) for name in ratios.index[ratios > 1]]
+    elif strangers := [str(name) for name in ratios.index[ratios > ODD_IN_A_BATCH]]:
+        message = f"Sample {examples(strangers)} is unlike the reference cohort."
         warnings.warn(
             ElsewhereWarning(f"{message} Do not rely on its result.", strangers), stacklevel=3
         )

@@ -1,6 +1,7 @@
 """What our classifiers share: reading labels and expression as scikit-learn expects."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -112,6 +113,7 @@ class ExpressionModel(TwoClassModel):
     """A classifier of samples x genes. A frame's genes go by name, and an array's by position."""
 
     genes_: pd.Index
+    specimen_: pd.DataFrame | None
 
     def decision_function(self, X: Any, reference: pd.DataFrame | None = None) -> np.ndarray:
         raise NotImplementedError
@@ -125,6 +127,12 @@ class ExpressionModel(TwoClassModel):
         """Which of the model's genes `X` has."""
         check_is_fitted(self)
         return Coverage.of(self.genes_, X.columns)
+
+    def for_own_cohort(self) -> Self:
+        """A copy for held-out samples of its training cohort, which cannot be from elsewhere."""
+        trusting = copy(self)
+        trusting.specimen_ = None
+        return trusting
 
     def _with_reference(
         self, X: Any, reference: pd.DataFrame | None, known: pd.DataFrame | None

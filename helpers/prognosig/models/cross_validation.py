@@ -52,6 +52,7 @@ def case_scores(model: Any, X: pd.DataFrame | np.ndarray) -> np.ndarray:
     """A fitted classifier's score for its second class."""
     if hasattr(model, "predict_proba"):
         return model.predict_proba(X)[:, 1]
+    model = model.for_own_cohort() if hasattr(model, "for_own_cohort") else model
     return np.asarray(model.decision_function(X))
 
 
