@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from prognosig import (
+    Cohort,
     CorrelationKNN,
     ElsewhereWarning,
     FrozenScores,
@@ -20,7 +21,7 @@ from prognosig import (
     save_model,
     score,
 )
-from prognosig.analyses import calls, mix_constants, refused_alone
+from prognosig.analyses import apply_model, calls, mix_constants, refused_alone
 from prognosig.catalogue import simulated
 from prognosig.cli.commands import main
 from prognosig.io.locations import PROJECT
@@ -205,3 +206,32 @@ def test_own_signatures_are_scored_frozen_and_reported(cohort, saved, tmp_path, 
     for part in ("&lt;b&gt;../a", "research", "up (2 of 2 genes)", "among 60 reference", "<svg"):
         assert part in page
     assert cohort.patients[1] not in page
+
+
+def test_a_patients_er_status_is_not_taken_for_the_references(cohort):
+    x = cohort.expression
+    one = cohort.with_er("negative").expression[:1]
+    for clinical in (cohort.clinical, None):
+        stated = score(one, ["oncotype_dx", "mammaprint"], clinical, x, er="negative")
+        assert stated.equals(score(one, ["oncotype_dx", "mammaprint"], clinical, x))
+    frozen = FrozenScores(["gene76"]).fit(x, cohort.clinical)
+    assert frozen.transform(one, er="negative").equals(frozen.transform(one, cohort.clinical))
+
+
+def test_a_plain_mean_is_brought_to_the_models_level(cohort):
+    x = cohort.expression
+    frozen = FrozenScores({"ggi": "ggi", "own": ["MKI67", "AURKA"]}).fit(x)
+    with pytest.warns(ElsewhereWarning):
+        assert_allclose(frozen.transform(x + 1.5), frozen.transform(x))
+    assert_allclose(frozen.transform(x[:1] + 1.5, reference=x + 1.5), frozen.transform(x[:1]))
+
+
+@pytest.mark.parametrize("strangers", [1, 15, 70])
+def test_samples_from_elsewhere_neither_move_nor_stop_the_others(cohort, rng, strangers):
+    x = cohort.expression
+    model = CorrelationKNN().fit(x[:200], cohort.clinical["response"][:200])
+    mixed = x[200:] + np.outer(np.arange(100) < strangers, rng.normal(0, 3, x.shape[1]))
+    table = apply_model(model, Cohort("mixed", mixed, mixed[[]]))
+    assert_allclose(table["score"][strangers:], model.decision_function(mixed[strangers:]))
+    assert table["score"][:strangers].isna().all() == (strangers < 10)
+    assert table["placed"].notna().sum() == strangers

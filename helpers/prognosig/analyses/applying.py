@@ -10,12 +10,14 @@ import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.vocabulary import er_status
-from prognosig.errors import ElsewhereWarning, InputError, SourceUnavailable, option
+from prognosig.errors import ElsewhereWarning, InputError, SourceUnavailable, examples, option
+from prognosig.expression.checks import SMALLEST_REFERENCE
 from prognosig.expression.genes import collapse, hgnc_resolver
 from prognosig.expression.identifiers import packaged_resolver
-from prognosig.expression.likeness import strangeness
+from prognosig.expression.likeness import apart, specimen, strangeness
 from prognosig.io.columns import column_of
 from prognosig.signatures.results import percentiles
+from prognosig.signatures.signature import known_by
 
 
 def steps_of(model: Any) -> list[Any]:
@@ -28,7 +30,7 @@ def takes_expression(model: Any) -> bool:
 
 
 def apply_model(
-    model: Any, cohort: Cohort, reference: Cohort | None = None, er: str | None = None
+    model: Any, cohort: Cohort, reference: Cohort | None = None, **options: Any
 ) -> pd.DataFrame:
     """A model's results for a cohort's patients, as `prognosig apply` prints them.
 
@@ -40,8 +42,8 @@ def apply_model(
         Its genes may go by other identifiers than the model's.
     reference : Cohort, optional
         For samples from elsewhere, a cohort measured like them.
-    er : str, optional
-        For `FrozenScores`: the one ER status of that reference, or of a batch from elsewhere.
+    **options : dict
+        For `FrozenScores`: `er` and `centring`, as for `score`.
 
     Returns
     -------
@@ -70,10 +72,41 @@ def apply_model(
 
     def through_steps(table: pd.DataFrame, basis: pd.DataFrame | None) -> pd.DataFrame:
         for step in steps:
-            table, basis = _step(step, table, clinical, basis, er, len(steps) == 1), None
+            table, basis = _step(step, table, clinical, basis, options, len(steps) == 1), None
         return table
 
-    return with_remarks(lambda: through_steps(table, basis))
+    known = _known(steps[0]) if basis is None else specimen(basis)
+    return in_parts(lambda part: through_steps(part, basis), table, known)
+
+
+def in_parts(
+    results: Callable[[pd.DataFrame], pd.DataFrame], x: pd.DataFrame, known: pd.DataFrame
+) -> pd.DataFrame:
+    """Samples from elsewhere must not move or stop the others: they go as a batch, or unscored."""
+    others = apart(known, x)
+    table = with_remarks(lambda: results(x[~others] if others.any() else x))
+    if not others.any():
+        return table
+    attrs, names = dict(table.attrs), [str(name) for name in x.index[others]]
+    if others.sum() >= SMALLEST_REFERENCE:
+        rest = with_remarks(lambda: results(x[others]))
+    else:
+        rest = pd.DataFrame({"placed": "unlike the reference"}, x.index[others])
+        remedy = f"Score it apart, with a {option('reference')} measured like it."
+        remark = f"Sample {examples(names)} is from elsewhere. {remedy}"
+        rest.attrs = {"remarks": [remark], "unlike": names}
+        attrs["unscored"] = names
+    attrs |= {key: attrs[key] + rest.attrs[key] for key in ("remarks", "unlike")}
+    table.attrs = rest.attrs = {}
+    table = pd.concat([table, rest]).loc[x.index]
+    table.attrs = attrs
+    return table
+
+
+def _known(model: Any) -> pd.DataFrame:
+    if hasattr(model, "states_"):
+        return max(map(known_by, model.states_.values()), key=lambda known: known.size)
+    return getattr(model, "specimen_", pd.DataFrame())
 
 
 def with_remarks(results: Callable[[], pd.DataFrame]) -> pd.DataFrame:
@@ -145,11 +178,11 @@ def er_of_both(cohort: Cohort, reference: Cohort) -> pd.DataFrame:
 
 
 def _step(
-    model: Any, x: pd.DataFrame, clinical: pd.DataFrame, basis: Any, er: str | None, alone: bool
+    model: Any, x: pd.DataFrame, clinical: pd.DataFrame, basis: Any, options: dict, alone: bool
 ) -> pd.DataFrame:
     if hasattr(model, "states_"):
         skip = alone and len(model.states_) > 1
-        return model.transform(x, clinical, basis, er=er, details=alone, skip_unscorable=skip)
+        return model.transform(x, clinical, basis, details=alone, skip_unscorable=skip, **options)
     if hasattr(model, "genes_"):
         scores = model.decision_function(x, basis)
         bands = {"band": model.band_of(scores)} if hasattr(model, "band_of") else {}

@@ -91,10 +91,11 @@ def _parser() -> ArgumentParser:
     placing = ArgumentParser(add_help=False)
     add = placing.add_argument
     add("--er", metavar="STATUS", help="positive or negative, for a cohort of one ER status")
+    add("--centring", default="balanced", help="balanced, on a fixed mix of ER status; or cohort")
     add("--report", type=Path, metavar="FOLDER", help="also write a printable page per patient")
     add("--reference", metavar="FILE", default=SUPPRESS, help="a cohort measured like the samples")
     add("--reference-clinical", metavar="FILE", default=SUPPRESS, help="and so for each option")
-    for name in READING:
+    for name in [*READING, "er"]:
         add(f"--reference-{name}", default=SUPPRESS, help=SUPPRESS)
 
     add = command("score", "cli.files:score_file", "score an expression file", reading, placing)
@@ -104,7 +105,6 @@ def _parser() -> ArgumentParser:
         metavar="A,B",
         help="names, GMT files or tables; default: what the file allows",
     )
-    add("--centring", default="balanced", help="balanced, on a fixed mix of ER status; or cohort")
     add("--allow-partial", action="store_true", help="score even if many genes are absent")
     add("--save", metavar="MODEL", help="also save the scores' reference, for `apply`")
 

@@ -6,13 +6,19 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import prognosig
-from prognosig.analyses.applying import apply_model, er_of_both, takes_expression, with_remarks
+from prognosig.analyses.applying import (
+    apply_model,
+    er_of_both,
+    in_parts,
+    takes_expression,
+)
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.user_files import read_clinical, read_cohort
 from prognosig.compendium.patient_pages import write_pages
@@ -21,13 +27,16 @@ from prognosig.errors import (
     InputError,
     NoExpression,
     SourceUnavailable,
+    UnknownMix,
     options_start_with,
     require_known,
 )
 from prognosig.expression.genes import hgnc_resolver
 from prognosig.expression.identifiers import packaged_resolver
+from prognosig.expression.likeness import specimen
 from prognosig.io.csv_output import csv_text
 from prognosig.signatures.breast import Packaged
+from prognosig.signatures.centring import status_for_mix
 from prognosig.signatures.registry import SIGNATURES
 from prognosig.signatures.scoring import score
 
@@ -57,36 +66,40 @@ def score_file(
     settings: dict[str, Any] = {"er": er, "centring": centring, "allow_partial": allow_partial}
     clinical = cohort.clinical if reference is None else er_of_both(cohort, reference)
     chosen, basis = asked or {name: name for name in PACKAGED}, reference or cohort
+
     # What was asked for must be scored; of the default list, we give what the file allows.
-    scores = with_remarks(
-        lambda: score(
-            cohort.expression,
-            chosen,
-            clinical,
-            reference and reference.expression,
-            details=True,
-            skip_unscorable=not asked,
-            **settings,
+    def results(x: pd.DataFrame) -> pd.DataFrame:
+        against = reference and reference.expression
+        return score(
+            x, chosen, clinical, against, details=True, skip_unscorable=not asked, **settings
         )
-    )
+
+    known = pd.DataFrame() if reference is None else specimen(reference.expression)
+    scores = in_parts(results, cohort.expression, known)
     if save:
         scored = {name: chosen[name] for name in scores.attrs["labels"]}
+        with suppress(UnknownMix):  # as in `score`, the reference's own status comes first
+            if reference is not None:
+                status_for_mix(reference.expression, reference.clinical, None)
+                settings["er"] = None
         frozen = prognosig.FrozenScores(scored, **settings).fit(basis.expression, basis.clinical)
         prognosig.save_model(frozen, save, trained_on=basis)
     _print(scores, report)
-    return INCOMPLETE if asked and scores.attrs["problems"] else 0
+    return INCOMPLETE if (asked and scores.attrs["problems"]) or "unscored" in scores.attrs else 0
 
 
 @_plain_remarks()
-def apply_file(path: str, file: str, er: str | None, report: Path | None, **reading: Any) -> int:
+def apply_file(
+    path: str, file: str, er: str | None, centring: str, report: Path | None, **reading: Any
+) -> int:
     model = prognosig.load_model(path)
     if takes_expression(model):
         cohort, reference = _cohorts(file, reading, model.reading_)
     else:
         cohort, reference = _read_patients(file, reading), None
-    table = apply_model(model, cohort, reference, er)
+    table = apply_model(model, cohort, reference, er=er, centring=centring)
     _print(table, report)
-    return INCOMPLETE if table.attrs.get("problems") else 0
+    return INCOMPLETE if table.attrs.get("problems") or "unscored" in table.attrs else 0
 
 
 def _signatures(listed: str) -> dict[str, Any]:
@@ -118,12 +131,15 @@ def _cohorts(
         if its_own:
             raise InputError("There are options for a reference, but no --reference.")
         return read_cohort(file, like=like, **reading), None
+    status = its_own.pop("er", None)
     with options_start_with("--reference-"):
         basis = read_cohort(reference, like=like, **its_own)
     cohort = read_cohort(file, like=basis.preparation, **reading)
     if reading.get("clinical") and basis.clinical.empty:  # one table may list both
         with suppress(InputError):
             basis = read_cohort(reference, reading["clinical"], like=like, **its_own)
+    if status:
+        basis = replace(basis, clinical=pd.DataFrame({"er": status}, basis.patients))
     return cohort, basis
 
 

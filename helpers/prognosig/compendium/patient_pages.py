@@ -50,6 +50,7 @@ def _page(sample: str, row: dict, attrs: dict) -> str:
             "margin over the runner-up": row.get(f"{name}_margin"),
             "risk": row.get(f"{name}_risk", row.get("band") if name == "score" else None),
             "arm": arm,
+            "at the end of its range": "yes" * (row.get(f"{name}_clipped") == "yes"),
         }
         notes = "; ".join(
             f"{what}: {_text(x)}" for what, x in further.items() if pd.notna(x) and x != ""
@@ -69,7 +70,10 @@ def _page(sample: str, row: dict, attrs: dict) -> str:
         *(f"{name} could not be given." for name in attrs.get("problems", ())),
     ]
     # Remarks that name other patients stay off this one's page.
-    own = [text for text in remarks if not text.startswith("Sample ")]
+    own = [text for text in remarks if not text.startswith(("Sample ", "These "))]
+    own += ["This sample was measured elsewhere, and adapted to with its batch."] * (
+        row.get("placed") == "adapted as a batch"
+    )
     own += ["This sample is unlike the reference. Do not rely on its result."] * (
         sample in attrs.get("unlike", ())
     )

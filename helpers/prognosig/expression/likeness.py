@@ -13,7 +13,7 @@ FEWEST_SAMPLES, FEWEST_GENES = 20, 6
 FOLDS, COMPONENTS = 5, 10
 # The limit is the held-out samples' 98th percentile, and at least this many robust SDs out.
 FEWEST_SDS = 4
-ODD_IN_A_BATCH = 1.3  # limits; any large batch has a sample or two just past one
+ODD_IN_A_BATCH, FAR = 1.3, 2  # limits; any large batch has a sample or two just past one
 
 
 def specimen(cohort: pd.DataFrame, genes: pd.Index | None = None) -> pd.DataFrame:
@@ -22,7 +22,7 @@ def specimen(cohort: pd.DataFrame, genes: pd.Index | None = None) -> pd.DataFram
         np.linspace(0, n - 1, min(n, most)).astype(int)
         for n, most in zip(cohort.shape, (MOST_SAMPLES, MOST_GENES), strict=True)
     )
-    own = np.flatnonzero(cohort.columns.isin([] if genes is None else genes))[:MOST_GENES]
+    own = np.flatnonzero(cohort.columns.isin([] if genes is None else genes))[: 2 * MOST_GENES]
     part = cohort.iloc[rows, np.union1d(columns, own)].select_dtypes("number")
     return part.loc[:, ~part.columns.duplicated()].reset_index(drop=True).astype(float)
 
@@ -30,7 +30,7 @@ def specimen(cohort: pd.DataFrame, genes: pd.Index | None = None) -> pd.DataFram
 def strangeness(known: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.Series, bool]:
     """Each sample's distance, where 1 is the limit; and whether the batch as a whole differs."""
     new = new.loc[:, ~new.columns.duplicated()]
-    genes = known.columns[(known.std() > 0) & known.columns.isin(new.columns)]
+    genes = known.columns[(known.std() > 0).to_numpy() & known.columns.isin(new.columns)]
     if len(known) < FEWEST_SAMPLES or len(genes) < FEWEST_GENES:
         return pd.Series(0.0, new.index), False
     centre, spread = known[genes].median(), known[genes].std()
@@ -61,18 +61,35 @@ def _distances(known: np.ndarray, new: np.ndarray) -> np.ndarray:
     return np.column_stack([np.median(np.abs(residual), axis=1), np.abs(np.median(new, axis=1))])
 
 
+def apart(known: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
+    """Which samples are clearly from elsewhere, in a file whose others are the model's own kind."""
+    ratios = strangeness(known, new)[0].to_numpy()
+    far, near = ratios > FAR, ratios <= 1
+    if (ratios > ODD_IN_A_BATCH).sum() >= SMALLEST_REFERENCE:
+        far = ratios > ODD_IN_A_BATCH
+    two_kinds = far.any() and near.mean() >= 0.1 and near.sum() > (~near & ~far).sum()
+    return far if two_kinds and not strangeness(known, new[near])[1] else np.zeros(len(new), bool)
+
+
 def from_elsewhere(known: pd.DataFrame, new: pd.DataFrame) -> bool:
     """True for a batch that must be its own reference. Too few samples for that are refused."""
     ratios, differs = strangeness(known, new)
+    if ratios.max() > ODD_IN_A_BATCH:
+        others = apart(known, new)
+        if others.any() and (differs or others.sum() >= SMALLEST_REFERENCE):
+            raise InputError(
+                f"Sample {examples(new.index[others])} looks unlike the reference cohort, and the "
+                "rest do not. Score the two kinds apart."
+            )
     if differs and len(new) < SMALLEST_REFERENCE:
         raise InputError(
             f"Sample {examples(ratios.index[ratios > 1])} looks unlike the reference cohort "
-            f"(another batch, scale or platform?). Pass {option('reference')}, a cohort of at "
-            f"least {SMALLEST_REFERENCE} measured like it."
+            "(another batch or platform, or a kind of tumour that it lacks?). Pass "
+            f"{option('reference')}, a cohort of at least {SMALLEST_REFERENCE} measured like it."
         )
     if differs:
         message = (
-            f"These {len(new)} samples were measured unlike the reference cohort, so they were "
+            f"These {len(new)} samples are unlike the reference cohort, so they were "
             "adapted to as a batch: each one's result depends on the others."
         )
         warnings.warn(message, ElsewhereWarning, stacklevel=3)

@@ -71,15 +71,17 @@ class FrozenScores(TransformerMixin, BaseEstimator):
         reference: pd.DataFrame | None = None,
         **options: Any,
     ) -> pd.DataFrame:
-        """As `score` gives them, with its `details`, `skip_unscorable` and `er`.
+        """As `score` gives them, with its `details`, `skip_unscorable`, `er` and `centring`.
 
         For samples from elsewhere, `reference` is a cohort measured like them.
         """
         check_is_fitted(self)
         chosen = {
-            name: one.using(state=self.states_[name] if reference is None else {}, er=None)
+            name: one.using(state=self.states_[name], er=None)
             for name, one in self._chosen().items()
         }
+        if reference is not None:
+            chosen = {name: one.adapted_to(named(reference)) for name, one in chosen.items()}
         return score(expression, chosen, _table(clinical), reference, **options)
 
     def _chosen(self) -> dict[str, Signature]:

@@ -47,6 +47,7 @@ class OncotypeDX(Packaged):
 
     clip: bool = True
     file, risk_cuts, for_er_positive = "oncotype_dx", (18, 31), True
+    limits = 0, 100
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
         scaled, genes = ONCOTYPE_RANGE * on_range(x, reference), reference.rows
@@ -84,6 +85,7 @@ class EndoPredict(Packaged):
     """Genes that are absent count as average for the sample, so the score stays in its range."""
 
     file, risk_cuts, for_er_positive = "endopredict", (5,), True
+    limits = 0, 15
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
         genes = self.table.set_index("symbol")
@@ -164,7 +166,7 @@ class PAM50(Packaged):
 
     @property
     def balances(self) -> bool:
-        return self.centring == "balanced" and self.scaling != "none"
+        return super().balances and self.scaling != "none"
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.DataFrame:
         calls = self._correlations(x, reference)
@@ -194,7 +196,7 @@ class PAM50(Packaged):
 
 
 class RiskOfRecurrence(PAM50):
-    risk_cuts = (29, 53)
+    risk_cuts, limits = (29, 53), (0, 100)
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
         risk = self._risk(x, reference)

@@ -42,6 +42,10 @@ def beside(score: Score, signature: Signature) -> dict[str, np.ndarray]:
         rows = (own["arm"] == arm).to_numpy()
         places[rows] = percentiles(own["value"].to_numpy(float)[rows], np.array(peers))
     columns = {"percentile": places}
+    if signature.limits:
+        columns["clipped"] = (
+            score.values.isin(signature.limits).map({True: "yes", False: "no"}).to_numpy()
+        )
     if score.arms is not None:
         columns["arm"] = score.arms.to_numpy()
     if signature.has_meaningful_cut(score.coverage):

@@ -2,10 +2,12 @@
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
+from prognosig.cohorts.vocabulary import er_status
 from prognosig.errors import (
     InputError,
     PrognosigError,
@@ -14,6 +16,7 @@ from prognosig.errors import (
     UnscoredWarning,
 )
 from prognosig.expression.checks import named
+from prognosig.signatures.centring import status_for_mix
 from prognosig.signatures.matching import GeneWeights
 from prognosig.signatures.modules import module
 from prognosig.signatures.registry import as_signature, choose
@@ -47,13 +50,14 @@ def score(
     reference : DataFrame, optional
         The cohort to place the samples against; by default their own.
     er : str, optional
-        "positive" or "negative", if the reference cohort is of one status.
+        "positive" or "negative", if the samples are of one status. It holds for a `reference` too,
+        unless `clinical` or that one's expression tells otherwise.
     centring : str, default "balanced"
         Place samples against 60% ER-positive tumours, whatever the cohort's own mix. "cohort"
         places them against it as it is, which is genefu's way.
     details : bool, default False
-        Add each score's `_percentile` in its reference, PAM50's `_margin` over the runner-up,
-        Gene76's `_arm`, and a `_risk` group where the published cut-off suits our scale.
+        Add each score's `_percentile` in its reference and whether it was `_clipped`, PAM50's
+        `_margin`, Gene76's `_arm`, and a `_risk` group where the published cut-off suits our scale.
     allow_partial : bool, default False
         Score from the genes that there are, even if they are fewer than the signature needs.
     options : mapping, optional
@@ -82,12 +86,18 @@ def score(
     expression = named(expression)
     scores: dict[str, Score] = {}
     problems: dict[str, PrognosigError] = {}
-    chosen = choose(signatures, allow_partial, options, er, centring)
+    chosen, told = choose(signatures, allow_partial, options, er, centring), clinical
+    if er:
+        told = (
+            er_status(clinical, expression.index)
+            .map(lambda x: er if pd.isna(x) else x)
+            .to_frame("er")
+        )
     for name, one in chosen.items():
         done = [scores[other] for other in scores if one.shares_work_with(chosen[other])]
         try:
-            one = one if reference is None else placed_on(one, reference, clinical)
-            scores[name] = one.from_shared(done[0]) if done else one.score(expression, clinical)
+            one = _against(one, reference, clinical)
+            scores[name] = one.from_shared(done[0]) if done else one.score(expression, told)
         except UnknownMix:
             raise  # a question for the user, and no fault of one signature
         except PrognosigError if skip_unscorable else SourceUnavailable as error:  # noqa: B030
@@ -127,7 +137,8 @@ def pam50(
     reference : DataFrame, optional
         The cohort to place the samples against; by default their own.
     er : str, optional
-        "positive" or "negative", if the reference cohort is of one status.
+        "positive" or "negative", if the samples are of one status. It holds for a `reference` too,
+        unless `clinical` or that one's expression tells otherwise.
     centring : str, default "balanced"
         Place samples against 60% ER-positive tumours, whatever the cohort's own mix. "cohort"
         places them against it as it is, which is genefu's way.
@@ -152,7 +163,7 @@ def pam50(
     """
     chosen = as_signature("pam50", scaling=scaling, allow_partial=allow_partial, collapse=collapse)
     chosen = chosen.using(er=er, centring=centring)
-    chosen = chosen if reference is None else placed_on(chosen, reference, clinical)
+    chosen = _against(chosen, reference, clinical)
     result = chosen.score(expression, clinical)
     return _described(result.details, {chosen.name: result}, {})
 
@@ -224,13 +235,29 @@ def risk_group(scores: pd.Series, signature: Any) -> pd.Series:
     return groups_of(scores, as_signature(signature))
 
 
+def _against(
+    signature: Signature, reference: pd.DataFrame | None, clinical: pd.DataFrame | None
+) -> Signature:
+    """`er` is the samples' status. It stands for their reference's only if nothing else tells."""
+    if reference is None or "batch" in signature.state:
+        return signature
+    if signature.er:
+        with suppress(UnknownMix):
+            status_for_mix(named(reference), _rows_of(clinical, reference), None)
+            signature = signature.using(er=None)
+    return placed_on(signature, reference, clinical)
+
+
+def _rows_of(clinical: pd.DataFrame | None, reference: pd.DataFrame) -> pd.DataFrame | None:
+    lists_any = clinical is not None and clinical.index.isin(named(reference).index).any()
+    return clinical if lists_any else None
+
+
 def placed_on(
     signature: Signature, reference: pd.DataFrame, clinical: pd.DataFrame | None
 ) -> Signature:
     """Fitted, and holding the reference's own scores. `clinical` may list other samples only."""
-    reference = named(reference)
-    if clinical is not None and not clinical.index.isin(reference.index).any():
-        clinical = None
+    reference, clinical = named(reference), _rows_of(clinical, reference)
     fitted = signature.fit(reference, clinical)
     try:
         with warnings.catch_warnings(action="ignore", category=UnscoredWarning):

@@ -17,7 +17,9 @@ from prognosig.expression.checks import (
     require_reference_size,
 )
 from prognosig.expression.genes import GeneResolver
+from prognosig.expression.identifiers import packaged_resolver
 from prognosig.expression.likeness import from_elsewhere, specimen
+from prognosig.expression.normalise import matched_to
 from prognosig.signatures.centring import (
     CENTRINGS,
     MIX,
@@ -139,6 +141,7 @@ class Signature(ABC):
     # All that `fit` learned. Its keys are part of the model file's format.
     state: Mapping[str, Any] = field(default_factory=dict)
     risk_cuts: ClassVar[tuple[float, ...]] = ()
+    limits: ClassVar[tuple[float, ...]] = ()  # at which it is clipped
 
     def __post_init__(self) -> None:
         require_known(self.centring, CENTRINGS, "centring")
@@ -162,6 +165,10 @@ class Signature(ABC):
             require_known(name, (one.name for one in fields(self)), f"option of {self.title}")
         return replace(self, **options)
 
+    def adapted_to(self, batch: pd.DataFrame) -> Self:
+        """For samples from elsewhere, of which `batch` is a cohort. If unfitted, fit it on that."""
+        return replace(self, state={})
+
     def has_meaningful_cut(self, coverage: Coverage) -> bool:
         """Does its published cut-off carry over to the scale on which we give it?"""
         return False
@@ -184,6 +191,11 @@ class Signature(ABC):
 
     def __repr__(self) -> str:
         return f"<Signature {self.title}{', fitted' * bool(self.state)}>"
+
+
+def known_by(state: Mapping[str, Any]) -> pd.DataFrame:
+    """What new samples are compared with. Models of format 1 have only the signatures' genes."""
+    return state.get("specimen", state.get("reference", pd.DataFrame()))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -210,7 +222,7 @@ class Formula(Signature):
 
     @property
     def balances(self) -> bool:
-        return self.relative and self.centring == "balanced"
+        return self.relative and self.state.get("centring", self.centring) == "balanced"
 
     def formula(
         self, x: pd.DataFrame, reference: Match, clinical: pd.DataFrame | None
@@ -229,10 +241,16 @@ class Formula(Signature):
         found, placed = self._placed(reference, clinical)
         table = self.table if self.by == "symbol" else pd.DataFrame({"symbol": self.table["probe"]})
         own = [gene is not None for gene in GeneResolver(table).resolve(reference.columns)]
-        state = {"reference": reference.loc[:, own].reset_index(drop=True), "placed": placed}
+        # Every signature keeps the same genes of it, so that all judge new samples alike.
+        published = reference.columns[pd.notna(packaged_resolver().resolve(reference.columns))]
+        state: dict[str, Any] = {
+            "reference": reference.loc[:, own].reset_index(drop=True),
+            "placed": placed,
+        }
+        state["centring"] = self.centring
         state |= {
             "landmarks": found.landmarks,
-            "specimen": specimen(reference, reference.columns[own]),
+            "specimen": specimen(reference, published),
         }
         return replace(self, state=state)
 
@@ -249,12 +267,18 @@ class Formula(Signature):
         return super().on_other_genes(lists, cohort, training)
 
     def _for(self, expression: pd.DataFrame) -> Self:
-        """Itself; or unfitted, for a batch that must be its own reference."""
+        """Itself; or adapted, for a batch from elsewhere."""
         if not self.state:
             return self
-        if from_elsewhere(self.state.get("specimen", self.state["reference"]), expression):
-            return replace(self, state={})
+        if from_elsewhere(known_by(self.state), expression):
+            return self.adapted_to(expression)
         return self
+
+    def adapted_to(self, batch: pd.DataFrame) -> Self:
+        """A score with no reference of its own has its genes moved to the old one's level."""
+        if self.relative:
+            return replace(self, state={})
+        return replace(self, state={**self.state, "batch": batch, "specimen": specimen(batch)})
 
     def _score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None) -> Score:
         x, found, placed = self._genes(expression, clinical)
@@ -274,6 +298,9 @@ class Formula(Signature):
             return found.values, found, placed
         found = self._checked(self.state["reference"], None)
         x = found.same_genes_in(expression)
+        if "batch" in self.state:
+            batch = found.same_genes_in(self.state["batch"])
+            x = matched_to(x, found.values, batch).where(x.notna())
         require_alike(x, gene_profile(found.values))
         landmarks = self.state.get("landmarks", cohort_landmarks(found.values))
         return x, replace(found, landmarks=landmarks), self.state.get("placed", "")
