@@ -9,8 +9,8 @@ import pandas as pd
 
 from prognosig.io.atomic import write_file
 
-WIDTH, HEIGHT, BINS = 260, 44, 24
-STYLE = """body{font:11pt/1.4 sans-serif;max-width:48em;margin:2em auto;color:#111}
+WIDTH, HEIGHT, BINS = 260, 26, 24
+STYLE = """body{font:9pt/1.3 sans-serif;max-width:60em;margin:auto;color:#111}
 section+section{break-before:page}table{border-collapse:collapse;width:100%}tr{break-inside:avoid}
 td,th{border-top:1px solid #ccc;padding:.2em .5em;text-align:left}small{color:#555}
 .notice{border:2px solid #111;padding:.5em}"""
@@ -58,7 +58,7 @@ def _page(sample: str, row: dict, attrs: dict) -> str:
         peers, place = attrs.get("peers", {}).get(name, {}).get(arm), row.get(f"{name}_percentile")
         among = ""
         if peers and pd.notna(place):
-            caption = f"Percentile {place:.0f}, among {len(peers)} reference samples"
+            caption = f"Percentile {place:.0f} among {len(peers)} reference samples"
             among = f"{_histogram(peers, value)}<br><small>{caption}</small>"
         title = label.replace("Module", name, 1)
         lines.append(
