@@ -136,7 +136,7 @@ def test_the_command_examples_run(tmp_path):
         output = ["--output", "runs/44_your_recurrence"] if arguments[0] in ("run", "sweep") else []
         printed.append(succeed(*arguments, *output, cwd=tmp_path).stdout)
     assert printed[2].splitlines() == printed[1].splitlines()[:2]
-    assert printed[3].startswith("sample,score,band\nSIM_validation_000,")
+    assert printed[3].startswith("sample,score,band,score_percentile\nSIM_validation_000,")
     assert "2 runs" in printed[-1]
     (tmp_path / "cohorts.yml").write_text(blocks("docs/data.md", "yaml")[0])
     assert read_settings(tmp_path / "cohorts.yml")["GSE90623"].fields["relapse"] == "came back"

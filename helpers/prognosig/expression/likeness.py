@@ -13,6 +13,7 @@ FEWEST_SAMPLES, FEWEST_GENES = 20, 6
 FOLDS, COMPONENTS = 5, 10
 # The limit is the held-out samples' 98th percentile, and at least this many robust SDs out.
 FEWEST_SDS = 4
+BIOLOGICAL_SHIFT = 0.7  # SDs; proliferation alone can move most genes of a signature this far
 ODD_IN_A_BATCH, FAR = 1.3, 2  # limits; any large batch has a sample or two just past one
 
 
@@ -42,7 +43,7 @@ def strangeness(known: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.Series, bool
     distances = np.mean([one[-len(theirs) :] for one in found], axis=0)
     middle = np.median(held_out, axis=0)
     far = middle + FEWEST_SDS * 1.4826 * np.median(np.abs(held_out - middle), axis=0)
-    limits = np.maximum(np.quantile(held_out, 0.98, axis=0), far) + 1e-9
+    limits = np.maximum(np.quantile(held_out, 0.98, axis=0), far).clip([1e-9, BIOLOGICAL_SHIFT])
     # A tenth of the model's own samples lie beyond this. So many more cannot be chance.
     beyond = (distances[:, 0] > np.quantile(held_out[:, 0], 0.9)).mean()
     differs = beyond > max(0.6, 0.1 + 1.5 * np.sqrt(1 / len(theirs) + 1 / len(own)))
