@@ -94,7 +94,8 @@ def large(folder):
     measure(
         "score, 10,000 x 20,000 (a 1.6 GB matrix)",
         folder,
-        ["score", folder / "large.tsv", "--signatures", names],
+        # Noise has no ER status to infer, and the default would ask for it.
+        ["score", folder / "large.tsv", "--signatures", names, "--er", "positive"],
     )
 
 
