@@ -235,3 +235,10 @@ def test_samples_from_elsewhere_neither_move_nor_stop_the_others(cohort, rng, st
     assert_allclose(table["score"][strangers:], model.decision_function(mixed[strangers:]))
     assert table["score"][:strangers].isna().all() == (strangers < 10)
     assert table["placed"].notna().sum() == strangers
+
+
+def test_a_references_stated_scale_does_not_reach_the_samples(cohort, saved, capsys):
+    x = cohort.expression
+    reference = ["--reference", saved(12 - x[:200].T, "ct.csv"), "--reference-scale", "delta_ct"]
+    table, _ = printed(capsys, "score", saved(x[200:].T), "--signatures", "ggi", *reference)
+    assert table["ggi"].corr(score(x[200:], "ggi")["ggi"]) > 0.99

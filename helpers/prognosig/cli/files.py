@@ -134,7 +134,7 @@ def _cohorts(
     status = its_own.pop("er", None)
     with options_start_with("--reference-"):
         basis = read_cohort(reference, like=like, **its_own)
-    cohort = read_cohort(file, like=basis.preparation, **reading)
+    cohort = read_cohort(file, like=like, **reading)
     if reading.get("clinical") and basis.clinical.empty:  # one table may list both
         with suppress(InputError):
             basis = read_cohort(reference, reading["clinical"], like=like, **its_own)
