@@ -261,3 +261,13 @@ def test_a_stated_decimal_mark_settles_thousands(saved, counts):
     with pytest.raises(InputError, match=r"If thousands, pass decimal='\.'"):
         read_cohort(path)
     assert_allclose(read_cohort(path, decimal=".").expression, log_cpm(counts))
+
+
+def test_stars_own_file_gives_its_unstranded_counts(counts, saved):
+    own = counts.iloc[:, 0]
+    rows = ["N_unmapped\t70\t70\t70", "N_multimapping\t9\t9\t9", "N_noFeature\t5\t900\t7"]
+    rows += [f"{gene}\t{n}\t{n // 50}\t{n - n // 50}" for gene, n in own.items()]
+    cohort = read_cohort(saved("\n".join(rows), "T1.ReadsPerGene.out.tab"))
+    assert cohort.patients.to_list() == ["T1"]
+    assert cohort.expression.iloc[0].equals(read_cohort(own.to_frame("T1")).expression.iloc[0])
+    assert "stranded_second" in " ".join(cohort.notes)

@@ -22,7 +22,6 @@ from prognosig import (
     score,
 )
 from prognosig.analyses import apply_model, calls, mix_constants, refused_alone
-from prognosig.catalogue import simulated
 from prognosig.cli.commands import main
 from prognosig.io.locations import PROJECT
 from prognosig.signatures import SIGNATURES, as_signature
@@ -175,16 +174,24 @@ def test_percentiles_margins_and_groups(cohort):
     assert alone.filter(like="percentile").equals(table[:1].filter(like="percentile"))
 
 
-def test_purity_is_not_given_for_sequencing(cohort):
-    sets = {
-        "stromal": simulated.programme_genes("stroma"),
-        "immune": simulated.programme_genes("immune"),
-    }
-    own = {"sets": lambda: (pd.DataFrame({"symbol": cohort.expression.columns}), sets)}
-    both = [as_signature(name, **own) for name in ("stromal", "purity")]
-    assert "Affymetrix" in score(cohort.expression, both).attrs["labels"]["purity"]
-    with pytest.raises(InputError, match="look like sequencing"):
-        score((cohort.expression - 6).clip(lower=0), both)
+def test_purity_is_given_for_affymetrix_arrays_only(real_files):
+    u133 = load_cohort("GSE25055_TNBC").expression
+    assert score(u133[:1], "purity")["purity"].between(0, 1).all()
+    for name in ("GSE173839", "GSE96058"):  # Agilent's arrays, and sequencing
+        with pytest.raises(InputError, match="affymetrix=True"):
+            score(load_cohort(name).expression[:20], "purity", allow_partial=True)
+
+
+@pytest.mark.parametrize("n", [1, 30])
+def test_the_training_scale_is_not_assumed_of_other_samples(cohort, saved, tmp_path, capsys, n):
+    logged, model = cohort.expression, str(tmp_path / "model")
+    cycles = saved((14 - logged).T, "cycles.csv")
+    arguments = ["--signatures", "ggi", "--scale", "delta_ct", "--centring", "cohort"]
+    assert main(["score", str(cycles), *arguments, "--save", model]) == 0
+    assert main(["apply", model, str(saved((14 - logged[:n]).T, "alike.csv"))]) == 0
+    capsys.readouterr()
+    assert main(["apply", model, str(saved(logged[:n].T, "logged.csv"))]) == 1
+    assert "State its scale with --scale" in capsys.readouterr().err
 
 
 def test_own_signatures_are_scored_frozen_and_reported(cohort, saved, tmp_path, capsys):

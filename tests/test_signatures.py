@@ -263,7 +263,7 @@ def test_estimate_matches_r_on_simulated_input_with_ties():
     def own():
         return pd.DataFrame({"symbol": x.columns}), named
 
-    ours = score(x, [as_signature(name, sets=own) for name in ESTIMATE])
+    ours = score(x, [as_signature(name, sets=own, affymetrix=True) for name in ESTIMATE])
     matches(ours, reference_table("estimate_scores"))
     assert ours.attrs["labels"]["immune"] == "ESTIMATE immune (60 of 66 genes)"
 

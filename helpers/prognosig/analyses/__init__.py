@@ -5,7 +5,7 @@ import lazy_loader
 _HOMES = {
     "reading": ["account", "with_named_outcome"],
     "applicability": ["accuracy_by_class", "calibration_gain", "compare_variants", "fit_variant"],
-    "applying": ["apply_model", "er_of_both", "refused_alone", "with_remarks"],
+    "applying": ["apply_model", "freeze", "refused_alone", "score_table"],
     "centring": ["calls", "mix_constants"],
     "panel": ["against_panel", "score_panel"],
     "recurrence": [

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.user_files import AS_IN_TRAINING
 from prognosig.cohorts.vocabulary import er_status
 from prognosig.errors import ElsewhereWarning, InputError, SourceUnavailable, examples, option
 from prognosig.expression.checks import SMALLEST_REFERENCE
@@ -16,7 +17,11 @@ from prognosig.expression.genes import collapse, hgnc_resolver
 from prognosig.expression.identifiers import packaged_resolver
 from prognosig.expression.likeness import apart, specimen, strangeness
 from prognosig.io.columns import column_of
+from prognosig.models.frozen import FrozenScores
+from prognosig.models.neighbours import CorrelationKNN, risk_band
+from prognosig.signatures.centring import tells_its_mix
 from prognosig.signatures.results import percentiles
+from prognosig.signatures.scoring import score
 from prognosig.signatures.signature import known_by
 
 
@@ -75,8 +80,78 @@ def apply_model(
             table, basis = _step(step, table, clinical, basis, options, len(steps) == 1), None
         return table
 
-    known = _known(steps[0]) if basis is None else specimen(basis)
+    known = _known(steps[0])
+    _require_sure_scale(known, *((cohort, table) if reference is None else (reference, basis)))
+    known = known if basis is None else specimen(basis)
     return in_parts(lambda part: through_steps(part, basis), table, known)
+
+
+def score_table(
+    cohort: Cohort, signatures: Any, reference: Cohort | None = None, **options: Any
+) -> pd.DataFrame:
+    """A cohort's scores and their details, as `prognosig score` prints them.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The patients.
+    signatures : str, list or mapping
+        As for `score`.
+    reference : Cohort, optional
+        The cohort to place them against; by default their own.
+    **options : dict
+        Others of `score`.
+
+    Returns
+    -------
+    DataFrame
+        By patient. If any are from elsewhere, a column `placed` and `attrs["remarks"]` say so.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.analyses import score_table
+    >>> a, b = (load_cohort(name, "simulated") for name in ("hess", "gse20271"))
+    >>> score_table(a, "ggi", reference=b)["placed"].iloc[0]
+    'adapted as a batch'
+    """
+    clinical = cohort.clinical if reference is None else er_of_both(cohort, reference)
+    against = None if reference is None else reference.expression
+    return in_parts(
+        lambda x: score(x, signatures, clinical, against, details=True, **options),
+        cohort.expression,
+        pd.DataFrame() if against is None else specimen(against),
+    )
+
+
+def freeze(
+    cohort: Cohort, signatures: Any, reference: Cohort | None = None, **options: Any
+) -> FrozenScores:
+    """The model that gives later patients what `score_table` gave these.
+
+    Parameters
+    ----------
+    cohort, signatures, reference : object
+        As for `score_table`.
+    **options : dict
+        Those of `FrozenScores`.
+
+    Returns
+    -------
+    FrozenScores
+        Fitted on the reference, or else on the cohort.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.analyses import freeze
+    >>> list(freeze(load_cohort("hess", "simulated"), ["ggi"]).states_)
+    ['ggi']
+    """
+    if reference is not None and tells_its_mix(reference.expression, reference.clinical):
+        options["er"] = None
+    basis = cohort if reference is None else reference
+    return FrozenScores(signatures, **options).fit(basis.expression, basis.clinical)
 
 
 def in_parts(
@@ -103,6 +178,16 @@ def in_parts(
     return table
 
 
+def _require_sure_scale(known: pd.DataFrame, cohort: Cohort, x: Any) -> None:
+    """The training file's scale is evidence only for samples that then look like its own."""
+    scale = cohort.reading.get("scale", "")
+    if scale.endswith(AS_IN_TRAINING) and strangeness(known, x)[1]:
+        raise InputError(
+            f"{cohort.name} was read as {scale}, but then looks unlike the training samples. "
+            f"State its scale with {option('scale')}, and any reference's likewise."
+        )
+
+
 def _known(model: Any) -> pd.DataFrame:
     if hasattr(model, "states_"):
         return max(map(known_by, model.states_.values()), key=lambda known: known.size)
@@ -110,26 +195,7 @@ def _known(model: Any) -> pd.DataFrame:
 
 
 def with_remarks(results: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    """What was said of samples from elsewhere goes into the table, so that it is not lost.
-
-    Parameters
-    ----------
-    results : callable
-        Makes the table.
-
-    Returns
-    -------
-    DataFrame
-        With `attrs["remarks"]` and, if there are any, a column `placed`.
-
-    Examples
-    --------
-    >>> from prognosig import load_cohort, score
-    >>> from prognosig.analyses import with_remarks
-    >>> a, b = (load_cohort(name, "simulated").expression for name in ("hess", "gse20271"))
-    >>> with_remarks(lambda: score(a, "ggi", reference=b))["placed"].iloc[0]
-    'adapted as a batch'
-    """
+    """What was said of samples from elsewhere goes into the table, so that it is not lost."""
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
         table = results()
@@ -146,25 +212,7 @@ def with_remarks(results: Callable[[], pd.DataFrame]) -> pd.DataFrame:
 
 
 def er_of_both(cohort: Cohort, reference: Cohort) -> pd.DataFrame:
-    """One table of ER status for the samples and their reference.
-
-    Parameters
-    ----------
-    cohort, reference : Cohort
-        They may share patients.
-
-    Returns
-    -------
-    DataFrame
-        For the `clinical` of `score`.
-
-    Examples
-    --------
-    >>> from prognosig import load_cohort
-    >>> from prognosig.analyses import er_of_both
-    >>> er_of_both(load_cohort("hess", "simulated"), load_cohort("gse20271", "simulated")).shape
-    (220, 1)
-    """
+    """One table of ER status for the samples and their reference, who may share patients."""
     er = pd.concat(
         [er_status(one.clinical, one.patients).astype(object) for one in (cohort, reference)]
     ).dropna()
@@ -185,7 +233,7 @@ def _step(
         return model.transform(x, clinical, basis, details=alone, skip_unscorable=skip, **options)
     if hasattr(model, "genes_"):
         scores = model.decision_function(x, basis)
-        bands = {"band": model.band_of(scores)} if hasattr(model, "band_of") else {}
+        bands = {"band": risk_band(scores)} if isinstance(model, CorrelationKNN) else {}
         table = pd.DataFrame({"score": scores, **bands}, x.index)
         table.attrs["labels"] = {"score": f"{type(model).__name__} ({model.coverage(x)})"}
         if hasattr(model, "peers_"):

@@ -59,7 +59,7 @@ def _planted_targets() -> pd.DataFrame:
 
 _PLANTED_OPTIONS: dict[type, dict[str, Any]] = {
     E2F4: {"stand_in": _planted_targets, "stand_in_name": "planted targets"},
-    Microenvironment: {"sets": _planted_estimate},
+    Microenvironment: {"sets": _planted_estimate, "affymetrix": True},
 }
 PUBLISHED = GeneSetLibrary(
     hgnc_resolver,

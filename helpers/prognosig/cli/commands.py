@@ -106,6 +106,7 @@ def _parser() -> ArgumentParser:
         help="names, GMT files or tables; default: what the file allows",
     )
     add("--allow-partial", action="store_true", help="score even if many genes are absent")
+    add("--affymetrix", action="store_true", help="the arrays are; needed for purity only")
     add("--save", metavar="MODEL", help="also save the scores' reference, for `apply`")
 
     add = command("apply", "cli.files:apply_file", "apply a saved model", reading, placing)

@@ -15,8 +15,8 @@ import pandas as pd
 import prognosig
 from prognosig.analyses.applying import (
     apply_model,
-    er_of_both,
-    in_parts,
+    freeze,
+    score_table,
     takes_expression,
 )
 from prognosig.cohorts.cohort import Cohort
@@ -27,18 +27,14 @@ from prognosig.errors import (
     InputError,
     NoExpression,
     SourceUnavailable,
-    UnknownMix,
     options_start_with,
     require_known,
 )
 from prognosig.expression.genes import hgnc_resolver
 from prognosig.expression.identifiers import packaged_resolver
-from prognosig.expression.likeness import specimen
 from prognosig.io.csv_output import csv_text
 from prognosig.signatures.breast import Packaged
-from prognosig.signatures.centring import status_for_mix
 from prognosig.signatures.registry import SIGNATURES
-from prognosig.signatures.scoring import score
 
 PACKAGED = [name for name, one in SIGNATURES.items() if isinstance(one, Packaged)]
 
@@ -55,6 +51,7 @@ def score_file(
     file: str,
     signatures: str | None,
     allow_partial: bool,
+    affymetrix: bool,
     er: str | None,
     centring: str,
     save: str | None,
@@ -62,28 +59,19 @@ def score_file(
     **reading: Any,
 ) -> int:
     asked = _signatures(signatures or "")
+    if affymetrix and "purity" not in asked:
+        raise InputError("--affymetrix is for purity. Add that to --signatures.")
     cohort, reference = _cohorts(file, reading)
+    chosen = asked or {name: name for name in PACKAGED}
     settings: dict[str, Any] = {"er": er, "centring": centring, "allow_partial": allow_partial}
-    clinical = cohort.clinical if reference is None else er_of_both(cohort, reference)
-    chosen, basis = asked or {name: name for name in PACKAGED}, reference or cohort
-
+    if affymetrix:
+        settings["options"] = {"purity": {"affymetrix": True}}
     # What was asked for must be scored; of the default list, we give what the file allows.
-    def results(x: pd.DataFrame) -> pd.DataFrame:
-        against = reference and reference.expression
-        return score(
-            x, chosen, clinical, against, details=True, skip_unscorable=not asked, **settings
-        )
-
-    known = pd.DataFrame() if reference is None else specimen(reference.expression)
-    scores = in_parts(results, cohort.expression, known)
+    scores = score_table(cohort, chosen, reference, skip_unscorable=not asked, **settings)
     if save:
         scored = {name: chosen[name] for name in scores.attrs["labels"]}
-        with suppress(UnknownMix):  # as in `score`, the reference's own status comes first
-            if reference is not None:
-                status_for_mix(reference.expression, reference.clinical, None)
-                settings["er"] = None
-        frozen = prognosig.FrozenScores(scored, **settings).fit(basis.expression, basis.clinical)
-        prognosig.save_model(frozen, save, trained_on=basis)
+        frozen = freeze(cohort, scored, reference, **settings)
+        prognosig.save_model(frozen, save, trained_on=reference or cohort)
     _print(scores, report)
     return INCOMPLETE if (asked and scores.attrs["problems"]) or "unscored" in scores.attrs else 0
 

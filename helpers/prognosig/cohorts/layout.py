@@ -163,13 +163,15 @@ def _with_lost_row(matrix: Matrix, file_name: str) -> tuple[pd.DataFrame, list[s
     is_row = is_row or (not names_a_column and SYMBOL_LIKE.fullmatch(first) and len(header) == 1)
     if not is_row or not all(name.removesuffix(".0").isdecimal() for name in header):
         return labels, header, matrix.values
-    if len(header) > 1:
+    is_star = first == "N_unmapped" and len(header) == 3 and len(set(header)) == 1
+    if len(header) > 1 and not is_star:
         raise InputError(
             f"the header holds values ({examples([first, *header], 4)}). Add a row that names the "
-            "columns; of STAR's three counts, keep the one for your library's strand."
+            "columns."
         )
     cells = pd.DataFrame(np.vstack([labels.columns, labels])).rename(columns=lambda _: "")
-    return cells, [file_name], np.vstack([[float(header[0])], matrix.values])
+    names = ["unstranded", "stranded_first", "stranded_second"] if is_star else [file_name]
+    return cells, names, np.vstack([list(map(float, header)), matrix.values])
 
 
 def _require_no_lost_sample(labels: pd.DataFrame, told: Told) -> None:
@@ -256,17 +258,19 @@ def _clinical_columns(values: pd.DataFrame, told: Told, beside: np.ndarray) -> n
     unlike = exceptions(whole & varies & ((some == 0).mean() < 0.9).to_numpy()) & (
         len(values) >= 10
     )
+    has_clinical = beside.any() or is_clinical.any()
     for at in np.flatnonzero(odd & ~unlike):
-        is_stain = spelling(names[at]) in known.STAINS and not (beside | is_clinical).any()
+        is_stain = spelling(names[at]) in known.STAINS and not has_clinical
         odd[at] = not is_stain and not count_genes([names[at]])
     is_clinical |= odd | unlike
-    if (beside | is_clinical).any():
+    if beside.any() or is_clinical.any():
         is_clinical = _with_neighbours(is_clinical, beside, names)
     return is_clinical & ~names.isin(list(told.keep))
 
 
-def _with_neighbours(is_clinical: np.ndarray, beside: np.ndarray, names: pd.Index) -> np.ndarray:
+def _with_neighbours(is_clinical: np.ndarray, flanks: np.ndarray, names: pd.Index) -> np.ndarray:
     """Genes stand together. What is not surely one goes with the clinical columns beside it."""
+    beside = flanks.any(axis=1)
     doubtful, edged = names.isin(known.ALSO_GENES), np.pad(is_clinical, 1)
     is_clinical = is_clinical | (doubtful & (beside | edged[:-2] | edged[2:]))
     if count_genes(names) >= 3:
@@ -277,7 +281,8 @@ def _with_neighbours(is_clinical: np.ndarray, beside: np.ndarray, names: pd.Inde
             doubtful |= unknown & ~names.str.contains(r"[|(]|\.\d+$|^(?:LOC|LINC)\d")
     runs = pd.Series(is_clinical | doubtful)
     # So does a lone symbol among them, such as OSM, unless a signature has it.
-    lone = runs.shift(1, fill_value=False) & runs.shift(-1, fill_value=False) & ~runs
+    edged = np.pad(runs.to_numpy(), 1)
+    lone = ~runs & (flanks[:, 0] | edged[:-2]) & (flanks[:, 1] | edged[2:])
     runs[[at for at in lone.index[lone] if not count_genes([names[at]])]] = True
     parts = pd.DataFrame({"anchors": runs & (is_clinical | beside), "doubts": runs & ~is_clinical})
     totals = parts.groupby((~runs).cumsum()).transform("sum")

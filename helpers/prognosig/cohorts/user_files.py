@@ -29,6 +29,7 @@ from prognosig.io.matrices import read_matrix
 from prognosig.io.tables import ID_COLUMNS, as_numbers, read_table
 
 MISSPELT = {"Positve": "Positive"}  # METABRIC's own
+AS_IN_TRAINING = ", as the training file was"
 
 
 def read_cohort(
@@ -136,7 +137,10 @@ def read_cohort(
     with naming(path):
         parts = _each_sample_once(parts)
         named = name_genes(parts.identifiers, identifiers)
-        values, settled, notes = _by_gene(parts, named, scale, collapse, like.get("scale", ""))
+        expected = like.get("scale", "")
+        assumed = scale == "auto" and scales.rests_on(expected, as_matrix(parts.values), parts.hint)
+        values, settled, notes = _by_gene(parts, named, scale, collapse, expected)
+        assumed = assumed and settled == expected
 
     own, aside = parts.clinical, {what: who for what, who in parts.set_aside.items() if who}
     notes += [f"set aside as {what}: {examples(who, 12)}" for what, who in aside.items()]
@@ -158,7 +162,7 @@ def read_cohort(
             _require_er_to_follow_its_gene(values, typed)
     for note in notes:
         logging.getLogger("prognosig").warning("%s: %s.", path.name, note)
-    told_so = "" if scale == "auto" else ", as you stated"
+    told_so = ", as you stated" if scale != "auto" else AS_IN_TRAINING * assumed
     reading = {
         "layout": f"{named.features} in {side}",
         "identifiers": f"probes, by the table of {parts.via}" if parts.via else named.kind,

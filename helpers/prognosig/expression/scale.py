@@ -48,6 +48,13 @@ def settle(
     return recognise(expression, hint)
 
 
+def rests_on(expected: str, expression: pd.DataFrame, hint: str) -> bool:
+    """Is there an `expected` scale, which the values by themselves would not have shown?"""
+    with suppress(InputError):
+        return bool(expected) and recognise(expression, hint) != expected
+    return True
+
+
 def to_log2(expression: pd.DataFrame, scale: str = "auto") -> tuple[pd.DataFrame, str]:
     """The matrix in log2, and what was done."""
     return converted(expression, settle(expression, scale))

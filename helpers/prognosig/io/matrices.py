@@ -26,7 +26,7 @@ class Matrix:
     header: list[str]  # the names of the columns of numbers
     values: np.ndarray
     first: str  # the name of the file's first column
-    beside_text: np.ndarray  # by column of numbers: is a text column, not the first, next to it?
+    beside_text: np.ndarray  # by column of numbers: is there text, not the first, left; right?
     samples: pd.DataFrame | None = None  # as text, if the format has a table of them
 
 
@@ -142,7 +142,7 @@ def _matrix(layout: Layout, labels: pd.DataFrame, values: np.ndarray) -> Matrix:
         raise InputError(f"{layout.path} has a header but no rows of values.")
     filled = labels.columns[(labels != "").any()]
     first = layout.names[min([*filled, *layout.numeric])]
-    beside = np.isin(layout.numeric, [at + side for at in filled[1:] for side in (-1, 1)])
+    beside = np.column_stack([np.isin(layout.numeric, filled[1:] + side) for side in (1, -1)])
     labels = labels[filled].set_axis([layout.names[at] for at in filled], axis=1)
     return Matrix(labels, [layout.names[at] for at in layout.numeric], values, first, beside)
 

@@ -151,9 +151,6 @@ class CorrelationKNN(ExpressionModel):
         """ "high", "low", or "no decision" for a score strictly between -0.5 and 0.5."""
         return risk_band(self.decision_function(X))
 
-    def band_of(self, scores: np.ndarray) -> np.ndarray:
-        return risk_band(scores)
-
     def explain(self, X: pd.DataFrame | ArrayLike) -> pd.DataFrame:
         """Each sample's neighbours, nearest first. Their `contribution`s add up to its score."""
         nearest, correlations = self._nearest(self._adapted(X, None))

@@ -144,3 +144,12 @@ def er_from_expression(expression: pd.DataFrame) -> pd.Series | None:
         return None
     status = np.where(x["ESR1"] > ordered[cut], "positive", "negative")
     return pd.Series(status, x.index).where(x["ESR1"].notna())
+
+
+def tells_its_mix(reference: pd.DataFrame, clinical: pd.DataFrame | None) -> bool:
+    """If not, the samples' stated status must stand for their reference's."""
+    try:
+        status_for_mix(reference, clinical, None)
+    except UnknownMix:
+        return False
+    return True

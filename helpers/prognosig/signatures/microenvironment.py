@@ -1,14 +1,14 @@
 """ESTIMATE: stromal and immune content (Yoshihara et al. 2013, Nat Commun 4:2612)."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.errors import InputError
+from prognosig.errors import InputError, option
 from prognosig.expression.checks import as_matrix, is_centred, named
 from prognosig.expression.genes import GeneResolver, hgnc_resolver
 from prognosig.io.cache import cached
@@ -20,6 +20,8 @@ from prognosig.signatures.signature import Score, Signature
 
 SMALLEST_COVERAGE = 0.7
 SAMPLES_PER_BLOCK = 200
+# Spearman's, with ESTIMATE's own arrays. U133 arrays after RMA reach 0.8; other makers', 0.65.
+LIKE_AFFYMETRIX = 0.72
 
 
 @cached
@@ -32,6 +34,24 @@ def published_sets() -> tuple[pd.DataFrame, Mapping[str, Sequence[str]]]:
     return background, {"stromal": sets["StromalSignature"], "immune": sets["ImmuneSignature"]}
 
 
+@cached
+def _affymetrix_levels() -> pd.Series:
+    return pd.read_csv(fetch("estimate_arrays"), sep="\t").mean(axis=1)
+
+
+def _show_affymetrix(samples: pd.DataFrame) -> bool:
+    """Which genes are bright depends on the probes, so one maker's arrays agree on it."""
+    levels = _affymetrix_levels().reindex(samples.columns).dropna()
+    if len(levels) < 1000:
+        return False
+    return samples[levels.index].T.rank().corrwith(levels.rank()).median() > LIKE_AFFYMETRIX
+
+
+@dataclass(frozen=True)
+class _Estimated(Score):
+    some_samples: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Microenvironment(Signature):
     """`name` is `stromal`, `immune`, their sum `estimate`, or `purity` (for Affymetrix only).
@@ -40,6 +60,7 @@ class Microenvironment(Signature):
     """
 
     sets: Callable[[], tuple[pd.DataFrame, Mapping[str, Sequence[str]]]] = published_sets
+    affymetrix: bool = False  # stated, for arrays whose values do not show it
 
     def coverage(self, expression: pd.DataFrame) -> Coverage:
         background, sets = self.sets()
@@ -73,17 +94,20 @@ class Microenvironment(Signature):
         angle = 0.6049872018 + 0.0001467884 * scores["estimate"]
         # The formula was fitted on Affymetrix arrays, and only falls over a quarter of a turn.
         scores["purity"] = np.cos(angle).where(angle.between(0, np.pi / 2))
-        floor = np.nanmin(values[:200], axis=1, keepdims=True)
-        if floor.min() < 0 or (floor.min() < 1 and (values[:200] == floor).mean() > 0.002):
-            scores = scores.drop(columns="purity")
-        return self.from_shared(Score(self.title, scores["estimate"], coverage, details=scores))
+        some = ranked.iloc[:: len(ranked) // 50 + 1]
+        return self.from_shared(
+            _Estimated(self.title, scores["estimate"], coverage, details=scores, some_samples=some)
+        )
 
     def from_shared(self, other: Score) -> Score:
-        if self.name not in other.details:
-            raise InputError(
-                "ESTIMATE's purity formula holds for Affymetrix arrays, and these values look like "
-                "sequencing or ratios. Its `estimate` score ranks the samples in the same way."
-            )
+        if self.name == "purity" and not self.affymetrix:
+            assert isinstance(other, _Estimated)
+            if not _show_affymetrix(other.some_samples):
+                raise InputError(
+                    "ESTIMATE's purity formula holds for Affymetrix arrays only, and these values "
+                    f"do not show that they are. If they are, pass {option('affymetrix', True)}. "
+                    "Otherwise use `estimate`, which ranks the samples in the same way."
+                )
         remark = "for Affymetrix arrays only" * (self.name == "purity")
         own = {"values": other.details[self.name], "peers": self.state.get("peers")}
         return replace(other, title=self.title, remark=remark, **own)

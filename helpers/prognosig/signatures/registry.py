@@ -43,7 +43,8 @@ def as_signature(what: Any, **options: Any) -> Signature:
         / sum(abs(w)); or a fitted `ResponseSignature`, `CorrelationKNN` or `leave_k_out` result.
     **options : dict
         Those of `Signature`; `by="probe"` and `collapse`; `scaling` (MammaPrint, PAM50, ROR-S),
-        `clip` (Oncotype DX), `grade` (GGI); `targets`, `n_permutations` and `random_state` (E2F4).
+        `clip` (Oncotype DX), `grade` (GGI); `targets`, `n_permutations` and `random_state` (E2F4);
+        `affymetrix` (purity).
 
     Returns
     -------

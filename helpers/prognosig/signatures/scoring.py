@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -16,7 +15,7 @@ from prognosig.errors import (
     UnscoredWarning,
 )
 from prognosig.expression.checks import named
-from prognosig.signatures.centring import status_for_mix
+from prognosig.signatures.centring import tells_its_mix
 from prognosig.signatures.matching import GeneWeights
 from prognosig.signatures.modules import module
 from prognosig.signatures.registry import as_signature, choose
@@ -241,10 +240,8 @@ def _against(
     """`er` is the samples' status. It stands for their reference's only if nothing else tells."""
     if reference is None or "batch" in signature.state:
         return signature
-    if signature.er:
-        with suppress(UnknownMix):
-            status_for_mix(named(reference), _rows_of(clinical, reference), None)
-            signature = signature.using(er=None)
+    if signature.er and tells_its_mix(named(reference), _rows_of(clinical, reference)):
+        signature = signature.using(er=None)
     return placed_on(signature, reference, clinical)
 
 

@@ -302,7 +302,8 @@ class Formula(Signature):
             batch = found.same_genes_in(self.state["batch"])
             x = matched_to(x, found.values, batch).where(x.notna())
         require_alike(x, gene_profile(found.values))
-        landmarks = self.state.get("landmarks", cohort_landmarks(found.values))
+        is_stored = "landmarks" in self.state  # format 1 has none
+        landmarks = self.state["landmarks"] if is_stored else cohort_landmarks(found.values)
         return x, replace(found, landmarks=landmarks), self.state.get("placed", "")
 
     def _placed(self, reference: pd.DataFrame, clinical: pd.DataFrame | None) -> tuple[Match, str]:
