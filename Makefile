@@ -1,7 +1,8 @@
 PYTHON ?= python3
 
-# An activated conda environment is used as it is; otherwise we build .venv at the pinned versions.
-ifdef CONDA_PREFIX
+# The project's own conda environment is used if it is active. No other is ever touched: we build
+# .venv instead, at the pinned versions.
+ifeq ($(notdir $(CONDA_PREFIX)),prognosig)
 ENV := $(CONDA_PREFIX)
 else
 ENV := .venv

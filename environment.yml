@@ -2,10 +2,11 @@ name: prognosig
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11
+  - python>=3.11,<3.15
   - make
   - pip
   - charset-normalizer>=3.3
+  - filelock>=3.16
   - geoparse>=2.0.4
   - ipykernel>=6.29
   - jinja2>=3.1
@@ -14,7 +15,7 @@ dependencies:
   - lazy-loader>=0.4
   - lifelines>=0.30.3
   - matplotlib>=3.10
-  - nbconvert>=7.16
+  - nbconvert>=7.16.5
   - nbformat>=5.10
   - numba>=0.61
   - numpy>=2.0

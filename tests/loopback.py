@@ -40,6 +40,7 @@ class Handler(SimpleHTTPRequestHandler):
         self.server.requests.append(self.path)
         self.path = self.path.removeprefix(self.server.url)  # as a proxy receives it
         self.path = re.sub(r"acc\.cgi\?.*acc=(\w+).*", r"\1.txt", self.path)  # GEO's platform query
+        self.path = re.sub(r"download/\?.*file=", "download/", self.path)
         file = Path(self.translate_path(self.path))
         faults = self.server.faults[file.name]
         if not faults:
@@ -47,6 +48,8 @@ class Handler(SimpleHTTPRequestHandler):
         fault = faults.pop(0)
         if isinstance(fault, int):
             return self.send_error(fault)
+        if fault == "silent":
+            return self.server.closing.wait(1)
         body = file.read_bytes()
         if fault == "html":
             body = b"<!DOCTYPE html><html><body>Service unavailable</body></html>"

@@ -20,11 +20,20 @@ from prognosig.catalogue.breast_response import HESS_WORKBOOK, hess_samples
 from prognosig.catalogue.datasets import ENTRIES
 from prognosig.catalogue.geo_series import geo_fields
 from prognosig.expression.annotation import hgnc_genes, u133_plus_2_probes, u133a_probes
+from prognosig.expression.genes import hgnc_resolver
 from prognosig.expression.identifiers import TABLES
+from prognosig.expression.platforms import probe_identifiers
 from prognosig.io.formats import packaged_table, text_table
-from prognosig.io.registry import fetch
+from prognosig.io.registry import Source, fetch
+from prognosig.io.soft import read_platform
 
 FULL = {"GPL96": 22283, "GPL570": 54675, "GPL16686": 53617, "METABRIC": 20000}
+REAL_GPL16686 = Source(
+    "formats/GPL16686_table.txt",
+    "https://raw.githubusercontent.com/jmzeng1314/GEO/7a169e8437ad6611d91a34798ec3d35356fde73e/"
+    "task6-GEO-TCGA/ht20probe.txt",
+    "1e5025738e487823c490f79d210a8490c8658cf48486eea5d3fc28b0d58052dd",
+)
 SMALL = dict.fromkeys(FULL, 1200)
 
 
@@ -186,6 +195,7 @@ INVENTED = {
             "age": _age,
             "clinical t stage": [1, 2, 2, 3, 4],
             "histological grade": [1, 2, 3],
+            "lymph node status": ["positive", "negative"],
             "er status ihc": ["positive", "negative", "negative"],
             "pr status ihc": ["positive", *["negative"] * 4],
             "her2 status fish": ["positive", *["negative"] * 4],
@@ -205,35 +215,22 @@ INVENTED = {
 }
 
 
-def build(site, cache, sizes=SMALL):
-    """Write the site. The Hess workbook, which has no address, goes into the cache by hand."""
-    genes = hgnc_genes().query("entrez != '' and refseq != ''")
-    symbols = genes.drop_duplicates("entrez").set_index("entrez")
-    clusters = pd.Series(
-        np.resize(genes["entrez"], 60000), [str(16650001 + number) for number in range(60000)]
-    )
+def build(site, sizes=SMALL):
+    """Write the site. Its platform tables are the real ones, where there is one."""
+    genes = hgnc_genes().query("entrez != ''")
+    clusters = read_platform(REAL_GPL16686.fetch())
+    by_symbol = genes.drop_duplicates("symbol").set_index("symbol")["entrez"]
+    named = hgnc_resolver().resolve_rows(probe_identifiers(clusters))
     probes = {
-        name: _probes(entrez, sizes[name])
-        for name, entrez in {
-            "GPL96": u133a_probes(),
-            "GPL570": u133_plus_2_probes(),
-            "GPL16686": clusters,
-        }.items()
+        "GPL96": _probes(u133a_probes(), sizes["GPL96"]),
+        "GPL570": _probes(u133_plus_2_probes(), sizes["GPL570"]),
+        "GPL16686": _probes(
+            pd.Series(named, clusters.index).map(by_symbol).dropna(), sizes["GPL16686"]
+        ),
     }
-    for name in ("GPL96", "GPL570"):
-        write_platform(
-            site,
-            name,
-            pd.DataFrame(
-                {"Gene symbol": probes[name].map(symbols["symbol"]), "Gene ID": probes[name]}
-            ),
-        )
-    write_platform(
-        site,
-        "GPL16686",
-        probes["GPL16686"].map(symbols["refseq"].str.split().str[0]).to_frame("GB_ACC"),
-        curated=False,
-    )
+    write(site / "geo/query/GPL96.txt", gzip.decompress(fetch("gpl96").read_bytes()))
+    write_platform(site, "GPL570", u133_plus_2_probes().to_frame("Gene ID"))
+    write_platform(site, "GPL16686", clusters, curated=False)
 
     def add_series(accession, platform, samples, rows, patients, risk):
         values = simulate(probes[platform], patients, samples, risk, accession)
@@ -289,11 +286,11 @@ def build(site, cache, sizes=SMALL):
     _ur_rehman(site, probes["GPL96"])
     _metabric(site, _probes(genes["entrez"].set_axis(genes["symbol"]), sizes["METABRIC"]))
     hess = hess_samples()
-    workbook = io.BytesIO()
-    (2 ** simulate(probes["GPL96"], hess.index, hess.index, hess["pCR"], "Hess")).round(2).to_excel(
-        workbook, index_label="probe set"
-    )
-    write(cache / "downloads" / HESS_WORKBOOK.path, workbook.getvalue())
+    values = (2 ** simulate(probes["GPL96"], hess.index, hess.index, hess["pCR"], "Hess")).round(2)
+    with pd.ExcelWriter(workbook := io.BytesIO()) as writer:
+        hess[["pCRtxt", "age", "ERposTxt"]].T.to_excel(writer, header=False, startrow=1)
+        values.to_excel(writer, index_label="probe set", startrow=5)
+    write(site / HESS_WORKBOOK.path, workbook.getvalue())
 
 
 def _ur_rehman(site, probes):

@@ -42,3 +42,20 @@ def debris(notebook):
         output for cell in nbformat.read(notebook, 4).cells for output in cell.get("outputs", ())
     ]
     return [output for output in outputs if len(output.get("data", ())) < 2]
+
+
+def write_notebook(path, last_cell):
+    cells = [
+        nbformat.v4.new_code_cell(
+            'data = "simulated"\nseed = 0\noutput = ""\nfile = ""',
+            metadata={"tags": ["parameters"]},
+        ),
+        nbformat.v4.new_code_cell(
+            f'from prognosig import Notebook\nnb = Notebook("{path.stem}", globals())'
+        ),
+        nbformat.v4.new_code_cell(last_cell),
+    ]
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}), path
+    )
+    return path

@@ -219,3 +219,54 @@ def test_native_files_read_as_geoquery_reads_them(mirror, from_r):
     )
     with pytest.raises(InputError, match=r"no table of values.*GSE105845_RAW"):
         read_soft(mirror / "formats/GSE105845_family.soft")
+
+
+def test_a_cut_matrix_in_a_whole_gzip_does_not_stay_in_the_cache(geo, empty_cache):
+    served = replica.series_folder(geo.folder, "GSE1234") / "matrix" / MATRIX
+    replica.write(served, CONTENT[:-40])
+    with pytest.raises(SourceUnavailable, match="cut short"):
+        load_cohort("GSE1234")
+    replica.write(served, CONTENT)
+    replica.write(empty_cache / "downloads/geo" / MATRIX, CONTENT[:-40])
+    assert_whole(load_cohort("GSE1234"))
+
+
+def test_the_family_file_gives_the_platform_when_the_query_page_is_a_captcha(geo):
+    curated = next(geo.folder.rglob("GPL7.annot.gz"))
+    table = gzip.decompress(curated.read_bytes()).partition(b"GPL7\n")[2]
+    curated.unlink()
+    replica.write(geo.folder / "geo/query/GPL7.txt", b"<html>Are you a robot?</html>")
+    family = b"^DATABASE = GeoMiame\n^SERIES = GSE1234\n^PLATFORM = GPL70\n"
+    family += table.replace(b"Esr1", b"Other") + b"^PLATFORM = GPL7\n" + table + b"^SAMPLE = GSM1\n"
+    replica.write(
+        replica.series_folder(geo.folder, "GSE1234") / "soft/GSE1234_family.soft.gz", family
+    )
+    assert_whole(load_cohort("GSE1234"))
+
+
+@pytest.mark.parametrize("build", ["GRCh38.p13", "GRCh39"])
+def test_an_rna_seq_series_loads_from_ncbis_counts(geo, counts, genefu_input, build):
+    counts = counts.iloc[:, :2].set_axis(["GSM3", "GSM1"], axis=1)
+    matrix = replica.series_folder(geo.folder, "GSE5") / "matrix/GSE5_series_matrix.txt.gz"
+    replica.write(matrix, replica.series_matrix(VALUES[:0], ROWS, "GPL11154"))
+    name = f"GSE5_raw_counts_{build}_NCBI.tsv.gz"
+    by_entrez = counts.set_axis(genefu_input[1]).rename_axis("GeneID")
+    replica.write(geo.folder / "geo/download" / name, by_entrez.to_csv(sep="\t").encode())
+    replica.write(geo.folder / "geo/download/index.html", f'<a href="?file={name}">'.encode())
+    cohort = load_cohort("GSE5")
+    assert cohort.clinical["age"].to_dict() == {"GSM1": "50", "GSM3": "61"}
+    expected = np.log2(counts.loc["ESR1"] / counts.sum() * 1e6 + 1)
+    assert_allclose(cohort.expression["ESR1"], expected[["GSM1", "GSM3"]])
+    assert "no counts for GSM2" in cohort.notes[1]
+
+
+@pytest.mark.parametrize("maker", ["illumina", "agilent"])
+def test_metabrics_matrix_is_found_under_either_name(tmp_path, maker):
+    members = {
+        f"data_mrna_{maker}_microarray.txt": b"Hugo_Symbol\tMB-1\nESR1\t9\n",
+        "data_clinical_patient.txt": b"#note\nPATIENT_ID\tAGE\nMB-1\t50\n",
+    }
+    with tarfile.open(tmp_path / "study.tar.gz", "w:gz") as archive:
+        for name, content in members.items():
+            archive.add(replica.write(tmp_path / name, content), f"brca_metabric/{name}")
+    assert read_study(tmp_path / "study.tar.gz")[0].loc["MB-1", 0] == 9

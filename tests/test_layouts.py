@@ -271,3 +271,13 @@ def test_stars_own_file_gives_its_unstranded_counts(counts, saved):
     assert cohort.patients.to_list() == ["T1"]
     assert cohort.expression.iloc[0].equals(read_cohort(own.to_frame("T1")).expression.iloc[0])
     assert "stranded_second" in " ".join(cohort.notes)
+
+
+def test_in_a_table_sorted_by_name_place_is_no_evidence(saved, expression, rng, real_files):
+    names = ["AGE", "GRADE", "NPI", "ODX", "SURV", "TILS"]
+    genes = expression[["AURKA", "ESR1", "MKI67", "MYBL2", "PGR", "SCUBE2"]].assign(
+        TFRC=expression["BCL2"]
+    )
+    table = genes.join(pd.DataFrame(rng.normal(8, 1, (40, 6)), expression.index, names))
+    cohort = read_cohort(saved(table.sort_index(axis=1), index_label="patient"))
+    assert list(cohort.expression) == list(genes)

@@ -22,6 +22,7 @@ from prognosig import (
     score,
 )
 from prognosig.analyses import apply_model, calls, mix_constants, refused_alone
+from prognosig.catalogue import simulated
 from prognosig.cli.commands import main
 from prognosig.io.locations import PROJECT
 from prognosig.signatures import SIGNATURES, as_signature
@@ -249,3 +250,25 @@ def test_a_references_stated_scale_does_not_reach_the_samples(cohort, saved, cap
     reference = ["--reference", saved(12 - x[:200].T, "ct.csv"), "--reference-scale", "delta_ct"]
     table, _ = printed(capsys, "score", saved(x[200:].T), "--signatures", "ggi", *reference)
     assert table["ggi"].corr(score(x[200:], "ggi")["ggi"]) > 0.99
+
+
+@pytest.mark.parametrize(("n_own", "n_other"), [(1, 1), (20, 3), (20, 12), (3, 30), (1, 30)])
+def test_own_and_other_samples_keep_their_kind_in_any_mix(n_own, n_other, rng):
+    whole = simulated.breast("SIM_mixed", 200)
+    x, shift = whole.expression, rng.normal(0, 1.3, whole.expression.shape[1])
+    frozen = FrozenScores(["ggi", "mammaprint"], centring="cohort").fit(x[:140])
+    own, other = x[140 : 140 + n_own], x[170 : 170 + n_other] + shift * x.std()
+    mixed = pd.concat([own, other])
+    table = apply_model(frozen, Cohort("mixed", mixed, mixed[[]]), centring="cohort")
+    assert_allclose(table.loc[own.index, "mammaprint"], frozen.transform(own)["mammaprint"])
+    expected = "adapted as a batch" if n_other >= 10 else "unlike the reference"
+    assert set(table.loc[other.index, "placed"]) == {expected}
+
+
+def test_a_stated_maker_vouches_only_for_samples_measured_alike(real_files):
+    stated = {"purity": {"affymetrix": True}}
+    said, other = (load_cohort(name).expression for name in ("GSE173839", "GSE96058"))
+    frozen = FrozenScores(["purity"], options=stated, allow_partial=True).fit(said[:60])
+    assert len(frozen.transform(said[60:62])) == 2
+    with pytest.raises(InputError, match="Affymetrix arrays only"):
+        frozen.transform(other[:2])

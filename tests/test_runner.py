@@ -1,7 +1,9 @@
+import json
+
 import nbformat
 import pandas as pd
 import pytest
-from running import command, succeed
+from running import command, succeed, write_notebook
 
 from prognosig import InputError
 from prognosig.cli.commands import main
@@ -12,23 +14,6 @@ from prognosig.compendium.run_folder import RunFolder
 from prognosig.compendium.runner import find_notebook, run_notebook, run_notebooks
 from prognosig.io.download import sha256_of
 from prognosig.stats import Estimate
-
-
-def write_notebook(path, last_cell):
-    cells = [
-        nbformat.v4.new_code_cell(
-            'data = "simulated"\nseed = 0\noutput = ""\nfile = ""',
-            metadata={"tags": ["parameters"]},
-        ),
-        nbformat.v4.new_code_cell(
-            f'from prognosig import Notebook\nnb = Notebook("{path.stem}", globals())'
-        ),
-        nbformat.v4.new_code_cell(last_cell),
-    ]
-    nbformat.write(
-        nbformat.v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}), path
-    )
-    return path
 
 
 def test_a_failure_names_the_notebook_cell_and_cause_and_spares_the_others(tmp_path):
@@ -159,13 +144,16 @@ def test_publishing_copies_real_results_lists_what_moved_and_spares_other_files(
         row = claim.row(Estimate(value), "compact", "consistent", "")
         pd.DataFrame([row]).to_csv(place / "claims.csv", index=False)
     (folder.path / "provenance.json").write_text("{}")
+    before = {"notebooks": {"89_gone": {"outputs": ["figures/89_gone.png"]}}}
+    (figures / "provenance.json").write_text(json.dumps(before))
     for name, data in (("90_real", "compact"), ("91_example", "own files")):
         write_notebook(notebooks / f"{name}.ipynb", "pass")
         write_notebook(folder.notebook(name), "pass")
-        folder.write_record(name, {"data": data, "figures": {name: ""}, "tables": {name: ""}})
+        made = {"figures": {name: ""}, "tables": {name: ""}}
+        folder.write_record(name, {"data": data, "claims": [], **made})
         for file in (f"figures/{name}.png", f"figures/{name}.csv", f"tables/{name}.csv"):
             (folder.path / file).write_text("new")
-    for name in ("90_real.png", "89_gone.png", "my_notes.csv"):
+    for name in ("90_real.png", "89_gone.png", "90_real-my_copy.csv"):
         (figures / name).write_text("old")
 
     (moved,) = publish.publish(folder)
@@ -176,7 +164,7 @@ def test_publishing_copies_real_results_lists_what_moved_and_spares_other_files(
     assert "0.8" in found.pop("claims.csv")
     assert found == {
         **dict.fromkeys(["90_real.png", "90_real.csv", "tables/90_real.csv"], "new"),
-        "my_notes.csv": "old",
+        "90_real-my_copy.csv": "old",
         "provenance.json": "{}",
     }
     assert nbformat.read(notebooks / "91_example.ipynb", 4).cells[-1].execution_count == 3

@@ -5,6 +5,8 @@ Matrices are samples x genes. A higher score means higher risk, or likelier resp
 
 import lazy_loader
 
+from prognosig import imported  # noqa: F401  (before any code that a cached step can reach)
+
 # Loaded on first use, so that `prognosig --help` does not wait for pandas or Numba.
 _HOMES = {
     "catalogue.datasets": ["load_cohort"],

@@ -97,6 +97,12 @@ def examples(values: Iterable[object], limit: int = 5) -> str:
     return ", ".join(shown[:limit]) + rest
 
 
+def in_brief(reasons: Iterable[str], limit: int = 20) -> list[str]:
+    """Each reason once, and not hundreds of them."""
+    distinct = list(dict.fromkeys(reasons))
+    return distinct[:limit] + [f"{len(distinct) - limit} more files."] * (len(distinct) > limit)
+
+
 def require_known(name: object, known: Iterable[str], kind: str, remedy: str = "") -> None:
     """Refuse a name that is not among `known`, suggesting the nearest one."""
     choices = list(known)

@@ -5,26 +5,27 @@ the same on any number of threads.
 """
 
 import numpy as np
-from numba import njit
+
+from prognosig.kernels import compiled
 
 STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def scramble(state: np.uint64) -> np.uint64:
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return state ^ (state >> np.uint64(31))
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def below(state: np.uint64, limit: int) -> tuple[np.uint64, np.uint64]:
     """The next state, and a uniform integer under `limit`, which must fit in 32 bits."""
     state = state + STEP
     return state, ((scramble(state) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def shuffle(items: np.ndarray, state: np.uint64) -> np.uint64:
     """Fisher and Yates's shuffle, in place. Returns the next state."""
     for last in range(len(items) - 1, 0, -1):

@@ -64,6 +64,10 @@ def apply_model(
     ['score', 'band', 'score_percentile']
     """
     steps, clinical = steps_of(model), cohort.clinical
+    stated = [name for name, value in options.items() if value not in (None, "balanced")]
+    if stated and not hasattr(steps[0], "states_"):
+        name = "affymetrix" if stated[0] == "options" else stated[0]
+        raise InputError(f"Only saved scores take {option(name)}. Leave it out.")
     if takes_expression(model):
         genes = _genes_of(steps[0])
         table = _under(genes, cohort.expression)
@@ -81,7 +85,10 @@ def apply_model(
         return table
 
     known = _known(steps[0])
-    _require_sure_scale(known, *((cohort, table) if reference is None else (reference, basis)))
+    if reference is None:
+        _require_sure_scale(known, cohort, table, "scale")
+    else:
+        _require_sure_scale(known, reference, basis, "reference_scale")
     known = known if basis is None else specimen(basis)
     return in_parts(lambda part: through_steps(part, basis), table, known)
 
@@ -161,6 +168,8 @@ def in_parts(
     others = apart(known, x)
     table = with_remarks(lambda: results(x[~others] if others.any() else x))
     if not others.any():
+        if "placed" not in table or (table["placed"] != "adapted as a batch").all():
+            _flag(table, strangeness(known, x)[0] > 1)
         return table
     attrs, names = dict(table.attrs), [str(name) for name in x.index[others]]
     if others.sum() >= SMALLEST_REFERENCE:
@@ -178,13 +187,22 @@ def in_parts(
     return table
 
 
-def _require_sure_scale(known: pd.DataFrame, cohort: Cohort, x: Any) -> None:
+def _flag(table: pd.DataFrame, refused_alone: pd.Series) -> None:
+    """A batch of the model's own kind has a few such samples. They are scored, but marked."""
+    names = [str(name) for name in refused_alone.index[refused_alone]]
+    if new := [name for name in names if name not in table.attrs["unlike"]]:
+        table["placed"] = np.where(refused_alone, "unlike the reference", "")
+        table.attrs["remarks"] += [f"Sample {examples(new)} would be refused if it came alone."]
+        table.attrs["unlike"] = names
+
+
+def _require_sure_scale(known: pd.DataFrame, cohort: Cohort, x: Any, setting: str) -> None:
     """The training file's scale is evidence only for samples that then look like its own."""
     scale = cohort.reading.get("scale", "")
     if scale.endswith(AS_IN_TRAINING) and strangeness(known, x)[1]:
         raise InputError(
             f"{cohort.name} was read as {scale}, but then looks unlike the training samples. "
-            f"State its scale with {option('scale')}, and any reference's likewise."
+            f"State its scale with {option(setting)}."
         )
 
 

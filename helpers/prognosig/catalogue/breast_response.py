@@ -4,6 +4,7 @@ Field names were read from each study's own table, unless a comment says otherwi
 """
 
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
@@ -11,13 +12,21 @@ from prognosig.catalogue.entry import SUBSET, Copy, Entry, without_expression
 from prognosig.catalogue.fields import Fields, from_title
 from prognosig.catalogue.geo_series import geo_fields, on_u133a, probes_to_genes
 from prognosig.cohorts.cohort import Cohort
+from prognosig.errors import InputError
 from prognosig.expression.annotation import u133a_probes
 from prognosig.expression.genes import collapse, hgnc_resolver
+from prognosig.io import frames
 from prognosig.io.cache import cached
+from prognosig.io.columns import spelling
 from prognosig.io.formats import r_matrix, r_objects, text_table
 from prognosig.io.registry import Source, fetch, sources
 
-HESS_WORKBOOK = Source("hess/MDA133PredictorTrainAndValidation.xls", "", "", pinned=False)
+HESS_WORKBOOK = Source(
+    "hess/MDA133PredictorTrainAndValidation.xls",
+    sources()["hess_samples"].url.rpartition("/")[0] + "/MDA133PredictorTrainAndValidation.xls",
+    "",
+    pinned=False,
+)
 DISCOVERY, VALIDATION = slice(310), slice(310, None)  # the rows of Hatzis's joint sample table
 
 
@@ -74,6 +83,22 @@ def _ispy2() -> Cohort:
 
 def hess_samples() -> pd.DataFrame:
     return text_table("hess_samples", header=2).set_index("idtext", drop=False).rename_axis(None)
+
+
+def _hess_probes(path: Path) -> pd.DataFrame:
+    """Its layout is second-hand, so the header is whichever row names the most patients."""
+    patients = {spelling(name): name for name in hess_samples().index}
+    cells = pd.DataFrame(frames.load(path) or [[""]])
+    found = cells.head(50).map(lambda cell: patients.get(spelling(cell)))
+    header = found.loc[found.count(axis=1).idxmax()].dropna()
+    probes = max(
+        (one for _, one in cells.iloc[:, :3].items()), key=lambda one: one.str.endswith("_at").sum()
+    )
+    is_probe = probes.str.endswith("_at")
+    if len(header) < len(patients) / 2 or not is_probe.any():
+        raise InputError(f"{path} has no row of patients' IDs above a column of probes.")
+    values = cells.loc[is_probe, header.index].apply(pd.to_numeric, errors="coerce")
+    return pd.DataFrame(values.to_numpy(float).T, header.to_list(), probes[is_probe].to_list())
 
 
 HATZIS = Fields(
@@ -153,10 +178,13 @@ ENTRIES = [
         Fields(
             {"response": "pathologic response pcr ncr", "age": "age"}
             | {"er": "er status ihc", "pr": "pr status ihc", "her2": "her2 status fish"},
-            {"t_stage": "clinical t stage", "grade": "histological grade"},
+            {"t_stage": "clinical t stage", "grade": "histological grade"}
+            | {"node": "lymph node status"},
         ),
         None,
-        Copy(None, 115, None, "1a0f6c79a73982c51386da46cd9623a8daad0c124f89ccdd9d8a773d8212cc40"),
+        Copy(
+            None, 115, (115, 27), "1a0f6c79a73982c51386da46cd9623a8daad0c124f89ccdd9d8a773d8212cc40"
+        ),
     ),
     Entry(
         "Hess",
@@ -165,7 +193,9 @@ ENTRIES = [
             | {"er": "ERposTxt", "pr": "PRposTxt", "her2": "HERposTxt"}
             | MD_ANDERSON
         ),
-        original=Copy(lambda: on_u133a("Hess", HESS_WORKBOOK, hess_samples()), 133, (133, 34)),
+        original=Copy(
+            lambda: on_u133a("Hess", HESS_WORKBOOK, _hess_probes, hess_samples()), 133, (133, 34)
+        ),
         patient_list=Copy(lambda: without_expression(hess_samples())),
     ),
     Entry(

@@ -8,7 +8,13 @@ import pandas as pd
 
 from prognosig.catalogue.entry import SUBSET, Copy, Entry, without_expression
 from prognosig.catalogue.fields import Fields, millimetres
-from prognosig.catalogue.geo_series import on_u133a, probes_to_genes, version_notes, version_of
+from prognosig.catalogue.geo_series import (
+    on_u133a,
+    probes_to_genes,
+    table_of_probes,
+    version_notes,
+    version_of,
+)
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.vocabulary import PER_YEAR, number
 from prognosig.expression.genes import collapse, hgnc_resolver
@@ -79,9 +85,11 @@ def _scanb() -> Cohort:
 
 
 def _ur_rehman() -> Cohort:
-    table = version_of(geo.supplement("GSE47561", "GSE47561_sample_characteristics.txt.gz"))
+    table = geo.supplement("GSE47561", "GSE47561_sample_characteristics.txt.gz")
     matrix = geo.supplement("GSE47561", "GSE47561_log2_RMA_renormalized_data.txt.gz")
-    return on_u133a("GSE47561", matrix, read_table(table[0]), table)
+    with table.reading() as file:
+        samples = read_table(file)
+    return on_u133a("GSE47561", matrix, table_of_probes, samples, version_of(table))
 
 
 METABRIC_FIELDS = Fields(

@@ -14,6 +14,7 @@ from prognosig.catalogue.gene_sets import PLANTED, PUBLISHED, GeneSetLibrary
 from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import InputError, SourceUnavailable, require_known
 from prognosig.io import geo
+from prognosig.io.download import many_downloads
 from prognosig.io.formats import read_yaml
 from prognosig.io.registry import sources
 from prognosig.signatures.registry import choose
@@ -88,16 +89,24 @@ class DataSet:
         """Fetch and parse everything into the cache. Return why any cohort is missing."""
         if self.is_simulated:
             return {}
-        for source in tqdm(sources().values(), "Files", leave=False, disable=None):
-            source.fetch()
         missing = {}
-        for role, load in tqdm(self.roles.items(), "Cohorts", leave=False, disable=None):
-            try:
-                if not isinstance(load, Absent):
+        wanted = {role: load for role, load in self.roles.items() if not isinstance(load, Absent)}
+        with many_downloads():
+            for source in tqdm(sources().values(), "Files", leave=False, disable=None):
+                try:
+                    source.fetch()
+                except SourceUnavailable as error:
+                    missing[source.path] = str(error)
+            for role, load in tqdm(wanted.items(), "Cohorts", leave=False, disable=None):
+                try:
                     load()
-            except SourceUnavailable as error:
-                missing[role] = str(error)
-        return missing
+                except SourceUnavailable as error:
+                    missing[role] = str(error)
+        if set(wanted) <= set(missing):
+            raise SourceUnavailable(next(iter(missing.values())))
+        # A file that failed at first may have come with its cohort.
+        arrived = {one.path for one in sources().values() if one.path in missing and one.local()}
+        return {name: why for name, why in missing.items() if name not in arrived}
 
 
 def _maqc(cohort: Cohort) -> Cohort:
@@ -216,16 +225,19 @@ def data_set(name: str, cohort_settings: str = "") -> DataSet:
     """
     made = {one.name: one for one in (SIMULATED, SHUFFLED)}
     require_known(name, ["compact", "original", *made], "data set")
-    return made.get(name) or _real(
-        name, read_settings(Path(cohort_settings)) if cohort_settings else {}
-    )
+    if cohort_settings and name != "original":
+        raise InputError(
+            "Cohort settings are for the original data. Add --data original, or DATA=original."
+        )
+    settings = read_settings(Path(cohort_settings)) if cohort_settings else {}
+    return made.get(name) or _real(name, settings)
 
 
 def read_settings(path: Path) -> dict[str, Settings]:
     """By cohort, from YAML. A clinical file is looked for beside the settings file."""
     settings = {}
     for name, entry in read_yaml(path).items():
-        require_known(name, ENTRIES, f"cohort in {path}")
+        require_known(name, _by_name("original"), f"cohort in {path}")
         if not isinstance(entry, dict) or not isinstance(entry.get("fields", {}), dict):
             raise InputError(
                 f"{path}, {name}: give `fields` as a mapping, and `clinical` and `time_unit` as "
@@ -294,6 +306,11 @@ def load_cohort(
     else:
         require_known(name, known, "cohort")
         load = known[name]
+        if scale != "auto":
+            raise InputError(
+                f"The scale of {name} is known. Leave out `scale`, or read the series with "
+                "data='geo'."
+            )
     if isinstance(load, Named):
         return replace(load, settings=settings)()
     if settings != Settings():

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from prognosig.catalogue.fields import Fields
+from prognosig.catalogue.fields import TIMES, Fields
 from prognosig.catalogue.geo_series import from_matrix
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.samples import rows_for
-from prognosig.errors import InputError, MissingColumn, SourceUnavailable
+from prognosig.cohorts.vocabulary import PER_YEAR
+from prognosig.errors import InputError, MissingColumn, SourceUnavailable, require_known
 from prognosig.expression.gaps import fill_gaps
 from prognosig.io import geo
 from prognosig.io.columns import column_of
@@ -61,8 +62,13 @@ class Entry:
 
     def load(self, copy: str, settings: Settings | None = None) -> Cohort:
         """A cohort that cannot be read is as unavailable as one that cannot be had."""
+        settings = settings or Settings()
+        if settings.time_unit:
+            require_known(settings.time_unit, PER_YEAR, "time unit")
+            if {*self.fields.required, *settings.fields}.isdisjoint(TIMES):
+                raise InputError(f"{self.name} has no times. Leave out `time_unit`.")
         try:
-            return self._load(getattr(self, copy), settings or Settings(), copy == "original")
+            return self._load(getattr(self, copy), settings, copy == "original")
         except InputError as error:
             remedy = HOW_TO_MAP * isinstance(error, MissingColumn)
             raise SourceUnavailable(f"{self.name}: {error}{remedy}") from error

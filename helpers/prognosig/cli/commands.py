@@ -92,6 +92,7 @@ def _parser() -> ArgumentParser:
     add = placing.add_argument
     add("--er", metavar="STATUS", help="positive or negative, for a cohort of one ER status")
     add("--centring", default="balanced", help="balanced, on a fixed mix of ER status; or cohort")
+    add("--affymetrix", action="store_true", help="the arrays are; needed for purity only")
     add("--report", type=Path, metavar="FOLDER", help="also write a printable page per patient")
     add("--reference", metavar="FILE", default=SUPPRESS, help="a cohort measured like the samples")
     add("--reference-clinical", metavar="FILE", default=SUPPRESS, help="and so for each option")
@@ -106,7 +107,6 @@ def _parser() -> ArgumentParser:
         help="names, GMT files or tables; default: what the file allows",
     )
     add("--allow-partial", action="store_true", help="score even if many genes are absent")
-    add("--affymetrix", action="store_true", help="the arrays are; needed for purity only")
     add("--save", metavar="MODEL", help="also save the scores' reference, for `apply`")
 
     add = command("apply", "cli.files:apply_file", "apply a saved model", reading, placing)

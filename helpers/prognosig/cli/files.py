@@ -32,10 +32,12 @@ from prognosig.errors import (
 )
 from prognosig.expression.genes import hgnc_resolver
 from prognosig.expression.identifiers import packaged_resolver
+from prognosig.io.atomic import spare_inputs
 from prognosig.io.csv_output import csv_text
 from prognosig.signatures.breast import Packaged
 from prognosig.signatures.registry import SIGNATURES
 
+AFFYMETRIX = {"purity": {"affymetrix": True}}
 PACKAGED = [name for name, one in SIGNATURES.items() if isinstance(one, Packaged)]
 
 
@@ -59,13 +61,17 @@ def score_file(
     **reading: Any,
 ) -> int:
     asked = _signatures(signatures or "")
+    outputs = [Path(one) for one in (save, report) if one]
+    spare_inputs(outputs, [file, *reading.values(), *map(str.strip, (signatures or "").split(","))])
+    if len({one.resolve() for one in outputs}) < len(outputs):
+        raise InputError("--save and --report name one file. Give each its own.")
     if affymetrix and "purity" not in asked:
         raise InputError("--affymetrix is for purity. Add that to --signatures.")
     cohort, reference = _cohorts(file, reading)
     chosen = asked or {name: name for name in PACKAGED}
     settings: dict[str, Any] = {"er": er, "centring": centring, "allow_partial": allow_partial}
     if affymetrix:
-        settings["options"] = {"purity": {"affymetrix": True}}
+        settings["options"] = AFFYMETRIX
     # What was asked for must be scored; of the default list, we give what the file allows.
     scores = score_table(cohort, chosen, reference, skip_unscorable=not asked, **settings)
     if save:
@@ -78,14 +84,22 @@ def score_file(
 
 @_plain_remarks()
 def apply_file(
-    path: str, file: str, er: str | None, centring: str, report: Path | None, **reading: Any
+    path: str,
+    file: str,
+    affymetrix: bool,
+    er: str | None,
+    centring: str,
+    report: Path | None,
+    **reading: Any,
 ) -> int:
+    spare_inputs([report] if report else [], [path, file, *reading.values()])
     model = prognosig.load_model(path)
     if takes_expression(model):
         cohort, reference = _cohorts(file, reading, model.reading_)
     else:
         cohort, reference = _read_patients(file, reading), None
-    table = apply_model(model, cohort, reference, er=er, centring=centring)
+    stated = AFFYMETRIX if affymetrix else None
+    table = apply_model(model, cohort, reference, er=er, centring=centring, options=stated)
     _print(table, report)
     return INCOMPLETE if table.attrs.get("problems") or "unscored" in table.attrs else 0
 

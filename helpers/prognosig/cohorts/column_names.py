@@ -56,8 +56,8 @@ CLINICAL_WORDS = set(
     responder pcr rcb outcome label class target group arm cohort batch site stage grade size node
     nodes nodal histology subtype treatment treated therapy chemo chemotherapy dose score risk
     purity cellularity tmb rin mutation mutated ihc percent bcss lrfs lrr ddfs idfs mfs rfi drfi tte
-    ttd fup npi ttp ttf ecog kps tnm ajcc nhg sbr lvi pni til tils msi hrd cea psa ldh ca125 ca153
-    ca199 wbc nlr suv suvmax""".split()  # noqa: SIM905
+    ttd fup futime fustat npi ttp ttf ecog kps tnm ajcc nhg sbr lvi pni til tils msi hrd cea psa
+    ldh ca125 ca153 ca199 wbc nlr suv suvmax""".split()  # noqa: SIM905
 )
 # These name a gene on a small panel, and a stain beside the gene's own symbol.
 STAINS = {"er": "ESR1", "pr": "PGR", "her2": "ERBB2", "ki67": "MKI67"}

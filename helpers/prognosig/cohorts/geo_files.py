@@ -12,7 +12,11 @@ from prognosig.errors import InputError, SourceUnavailable, examples, naming, op
 from prognosig.expression.annotation import u133_plus_2_probes, u133a_probes
 from prognosig.expression.genes import hgnc_resolver
 from prognosig.expression.identifiers import packaged_resolver
-from prognosig.expression.platforms import platform_and_species, probe_identifiers
+from prognosig.expression.platforms import (
+    loss_through_accessions,
+    platform_and_species,
+    probe_identifiers,
+)
 from prognosig.io import geo
 from prognosig.io.series_matrix import read_series_matrix
 from prognosig.io.soft import read_platform, read_soft, soft_type
@@ -55,15 +59,17 @@ def read_geo(path: Path, platform: str, identifiers: str) -> Parts:
                 f"it names no platform. Give that with {option('platform', 'GPL123')}."
             )
         carried = None if Path(platform).is_file() else series.probes
-        return through_platform(parts, platform or own, carried)
+        return through_platform(parts, platform or own, carried, series.accession)
 
 
-def through_platform(parts: Parts, platform: str, table: pd.DataFrame | None = None) -> Parts:
+def through_platform(
+    parts: Parts, platform: str, table: pd.DataFrame | None = None, series: str = ""
+) -> Parts:
     """With each probe's gene as its identifier. `platform` is an accession or a file."""
     if table is None and platform.upper() in REGISTERED:
         known = REGISTERED[platform.upper()]().to_frame("entrez")
     else:
-        known = probe_identifiers(_table_of(platform) if table is None else table)
+        known = probe_identifiers(_table_of(platform, series) if table is None else table)
     probes = max(
         (one for _, one in parts.identifiers.items()), key=lambda one: one.isin(known.index).sum()
     )
@@ -80,14 +86,15 @@ def through_platform(parts: Parts, platform: str, table: pd.DataFrame | None = N
         )
     table = pd.DataFrame({"symbol": genes})
     by_probe = table["symbol"].groupby(probes.to_numpy()).first()
-    return replace(parts, identifiers=table, via=Path(platform).name, kept={"probes": by_probe})
+    via, notes = Path(platform).name, loss_through_accessions(known, genes)
+    return replace(parts, identifiers=table, via=via, kept={"probes": by_probe}, notes=notes)
 
 
-def _table_of(platform: str) -> pd.DataFrame:
+def _table_of(platform: str, series: str) -> pd.DataFrame:
     if not geo.PLATFORM.fullmatch(platform):
         return read_platform(Path(platform))
     try:
-        return read_platform(geo.find_platform(platform.upper()).fetch())
+        return read_platform(geo.find_platform(platform.upper(), series).fetch(), platform.upper())
     except SourceUnavailable as error:
         raise InputError(
             f"its probes need the table of {platform}. {error} Or give that file with "

@@ -23,11 +23,13 @@ from prognosig.expression.identifiers import (
 from prognosig.io.columns import spelling
 from prognosig.io.frames import BLANK, as_text
 from prognosig.io.matrices import Matrix
+from prognosig.io.registry import sources
 from prognosig.io.tables import ID_COLUMNS
 
 GENE_WORDS = re.compile("gene|symbol|probe|entrez|idref|ensembl|target|transcript|feature")
 SAMPLE_ID = re.compile(r"GSM\d+|TCGA[-._].*|[SED]RR\d+|(sample|patient)[ ._-]?\d+", re.IGNORECASE)
 SYMBOL_LIKE = re.compile(r"([A-Z0-9_.@|-]|orf)+|(hsa|mir|miR|let|sno)\S+|\S*(RNA|_SRP)\S*")
+MOST_BLOCKS = 2  # of clinical columns, among the genes
 MOST_CLINICAL = 40  # columns that are named like genes, but are not
 
 
@@ -52,6 +54,7 @@ class Parts:
     hint: str = ""  # the scale that the columns' names suggest
     via: str = ""  # the platform whose table named the genes
     kept: dict[str, pd.Series] = field(default_factory=dict)  # from that table, for a saved model
+    notes: tuple[str, ...] = ()
 
 
 def text_columns(names: Sequence[str], told: Told) -> set[str]:
@@ -238,7 +241,21 @@ def genes_in_columns(matrix: Matrix, told: Told) -> Parts:
     if (is_summary := table.index.map(known.SUMMARY_ROW.fullmatch).notna()).any():
         aside["summaries and controls"] += list(table.index[is_summary])
         values, table = values[~is_summary], table[~is_summary]
-    return Parts(values, values.columns.to_frame(name=""), table, aside)
+    notes = _unchecked(values.columns) if table.shape[1] else ()
+    return Parts(values, values.columns.to_frame(name=""), table, aside, notes=notes)
+
+
+def _unchecked(genes: pd.Index) -> tuple[str, ...]:
+    """Without HGNC's table, a clinical column of an unusual name can pass for a gene."""
+    if sources()["hgnc"].local():
+        return ()
+    ends = dict.fromkeys([*genes[:4], *genes[-4:]] if len(genes) > 100 else genes)
+    unknown = [name for name in ends if not count_genes([name])]
+    note = (
+        f"HGNC's table is not here, so {examples(unknown, 12)} were taken for genes unchecked; "
+        f"name any that are clinical with {option('not_genes')}"
+    )
+    return (note,) * bool(unknown)
 
 
 def _clinical_columns(values: pd.DataFrame, told: Told, beside: np.ndarray) -> np.ndarray:
@@ -280,6 +297,9 @@ def _with_neighbours(is_clinical: np.ndarray, flanks: np.ndarray, names: pd.Inde
             unknown[unknown] = [not count_genes([name]) for name in names[unknown]]
             doubtful |= unknown & ~names.str.contains(r"[|(]|\.\d+$|^(?:LOC|LINC)\d")
     runs = pd.Series(is_clinical | doubtful)
+    starts = ~runs & (flanks[:, 1] | np.pad(is_clinical, 1)[2:])
+    if starts.sum() > MOST_BLOCKS:  # as in a table sorted by name, where place says nothing
+        return is_clinical | (doubtful & (doubtful.sum() <= MOST_CLINICAL))
     # So does a lone symbol among them, such as OSM, unless a signature has it.
     edged = np.pad(runs.to_numpy(), 1)
     lone = ~runs & (flanks[:, 0] | edged[:-2]) & (flanks[:, 1] | edged[2:])

@@ -113,7 +113,17 @@ def read_cohort(
     kept = _names(keep)
     told = Told({*listed, *kept}, kept, _names(ignore), _names(not_genes), own_column, genes)
     if is_geo(expression):
+        layout_options = {"sheet": sheet, "decimal": decimal == ",", "genes": genes == "columns"}
+        for name in filter(layout_options.get, layout_options):
+            raise InputError(f"{path} is GEO's, with a fixed layout. Leave out {option(name)}.")
         side, parts = "rows", read_geo(path, str(platform), identifiers)
+        unwanted = parts.values.index.intersection(list(told.ignore))
+        if len(unwanted):
+            left = {
+                "values": parts.values.drop(unwanted),
+                "clinical": parts.clinical.drop(unwanted),
+            }
+            parts = replace(parts, set_aside={"at your request": list(unwanted)}, **left)
     else:
         matrix = read_matrix(expression, decimal, sheet, partial(layout.text_columns, told=told))
         with naming(path):
@@ -142,6 +152,17 @@ def read_cohort(
         values, settled, notes = _by_gene(parts, named, scale, collapse, expected)
         assumed = assumed and settled == expected
 
+    seen = [
+        *parts.values.index,
+        *parts.clinical,
+        *parts.identifiers,
+        *([] if table is None else table),
+    ]
+    seen += [name for names in parts.set_aside.values() for name in names]
+    for setting, names in {"ignore": told.ignore, "keep": kept}.items():
+        known = {spelling(name) for name in [*seen, *parts.values.columns]} if names else set()
+        if absent := [name for name in names if spelling(name) not in known]:
+            raise InputError(f"{path} has no column {examples(absent)}. Correct {option(setting)}.")
     own, aside = parts.clinical, {what: who for what, who in parts.set_aside.items() if who}
     notes += [f"set aside as {what}: {examples(who, 12)}" for what, who in aside.items()]
     if normals := [name for name in values.index if is_normal(name)]:
@@ -296,9 +317,10 @@ def _by_gene(
         raise InputError(
             f"sample {examples(empty)} has no values. Remove it, or {option('ignore')} it."
         )
-    is_ct = scale == "ct" or (scale, expected) == ("auto", "ct")
-    values, failed = scales.without_failed_wells(values) if is_ct else (values, [])
-    settled = current = scales.settle(values, scale, parts.hint, expected)
+    may_be_ct = scale == "ct" or (scale, expected) == ("auto", "ct")
+    cycles, failed = scales.without_failed_wells(values) if may_be_ct else (values, [])
+    settled = current = scales.settle(cycles, scale, parts.hint, expected)
+    values, failed = (cycles, failed) if settled == "ct" else (values, [])
     if settled == "log_counts":
         values, current = scales.as_counts(values), "counts"
     repeats = sum(map(bool, genes)) - len(set(filter(None, genes)))
@@ -316,7 +338,12 @@ def _by_gene(
         names = list(values.columns)
     values, conversion = scales.converted(values.set_axis(names, axis=1, copy=False), current)
     values = collapse_genes(values, [None if name[0] == " " else name for name in names], rule)
-    notes = [conversion if current == settled else scales.SCALES[settled], *failed, *named.notes]
+    notes = [
+        conversion if current == settled else scales.SCALES[settled],
+        *failed,
+        *parts.notes,
+        *named.notes,
+    ]
     if valueless := sorted(set(filter(None, genes)).difference(values.columns)):
         notes.append(f"set aside for having no values: {examples(valueless)}")
     notes += [
@@ -334,7 +361,7 @@ def _require_er_to_follow_its_gene(values: pd.DataFrame, clinical: pd.DataFrame)
     positive = er.map({"positive": 1.0, "negative": 0.0}).astype(float)
     if "ESR1" in values and positive.nunique() == 2 and values["ESR1"].nunique() > 1:
         agreement = values["ESR1"].corr(positive)
-        if agreement < -max(0.4, 4 / np.sqrt(positive.count())):
+        if agreement < -max(0.3, 2.5 / np.sqrt(positive.count())):
             raise InputError(
                 "ESR1 is lower in its ER-positive samples. If the values are delta Ct, pass "
                 f"{option('scale', 'delta_ct')}; if they are right, {option('scale', 'log2')}. "

@@ -1,7 +1,9 @@
 """The claims ledger: every printed result beside ours, with a verdict by fixed rules."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -97,6 +99,13 @@ def claims() -> dict[str, Claim]:
 def claims_of(notebook: str) -> dict[str, Claim]:
     number = notebook.split("_")[0]
     return {key: claim for key, claim in claims().items() if claim.notebook == number}
+
+
+def gathered(records: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+    """The claims of finished notebooks, in the papers' order, by key."""
+    rows = {row["key"]: row for record in records.values() for row in record["claims"]}
+    keys = [key for key in claims() if key in rows]
+    return pd.DataFrame([rows[key] for key in keys], keys, COLUMNS)
 
 
 def readable(ledger: pd.DataFrame) -> pd.DataFrame:

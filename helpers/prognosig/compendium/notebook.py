@@ -4,10 +4,13 @@ import html
 import io
 import logging
 import re
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from inspect import signature
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -21,6 +24,7 @@ from prognosig.cohorts.outcome import Outcome
 from prognosig.cohorts.user_files import read_cohort
 from prognosig.compendium import ledger, parameters
 from prognosig.compendium.examples import simulated_files
+from prognosig.compendium.results import replace_results
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.errors import (
     InputError,
@@ -30,11 +34,12 @@ from prognosig.errors import (
     require_known,
 )
 from prognosig.io.atomic import write_file
-from prognosig.io.cache import cached
+from prognosig.io.cache import cached, code_fingerprint
 from prognosig.io.csv_output import write_csv
 from prognosig.io.download import sha256_of
+from prognosig.io.registry import LACKED
 from prognosig.models.tasks import CrossValidation, Task, cross_validate_all
-from prognosig.plots.theme import add_footer, headline_numbers, numbers_of
+from prognosig.plots.theme import add_footer, headline_numbers, not_drawn, numbers_of
 from prognosig.stats.estimate import Estimate
 
 DPI = 150
@@ -83,10 +88,15 @@ class Notebook:
         self._stopped = False  # for want of a cohort
         self._results: list[dict[str, Any]] = []
         output = namespace["output"]
-        self.folder = (
-            RunFolder(Path(output).resolve()) if output else RunFolder.named("interactive")
-        )
-        self.folder.forget(name)
+        named = RunFolder(Path(output).resolve()) if output else RunFolder.named("interactive")
+        self.folder, self._is_own_run = named.home, named == named.home
+        # Until `finish`, nothing is written where the last results are.
+        self._scratch = TemporaryDirectory()
+        self._draft = RunFolder(Path(self._scratch.name)) if self._is_own_run else named
+        self._replaces = self.folder.record(name).get("run")
+        self._namespace, self._parameters = namespace, parameters.current(namespace)
+        parameters.require_used(self._parameters)
+        self._departures: dict[str, str] = {}
         self.missing: dict[str, str] = {}  # by role, why its cohort is not here
         self._unavailable: dict[str, str] = {}  # those of them that the data set should have
         self._claims = ledger.claims_of(name)
@@ -104,6 +114,14 @@ class Notebook:
             raise SourceUnavailable(self.missing[role])
         return cohorts[role]
 
+    def halves(self, study: str) -> dict[str, Cohort]:
+        """A study's "discovery" cohort, which is needed, and its "validation" one if it is here."""
+        found = [
+            self.cohort(f"{study}_discovery"),
+            *self.available([f"{study}_validation"]).values(),
+        ]
+        return dict(zip(("discovery", "validation"), found, strict=False))
+
     def available(self, roles: Iterable[str]) -> dict[str, Cohort]:
         """The cohorts that can be had. Why the others cannot is kept in `missing`."""
         cohorts = {}
@@ -116,6 +134,15 @@ class Notebook:
                 if not isinstance(self.data.roles[role], Absent):
                     self._unavailable[role] = str(error)
         return cohorts
+
+    def without(self, **panels: str) -> dict[str, str]:
+        """For `plots.figure`: of these panels by role, those whose cohort is missing, and why."""
+        return {
+            letter: self.missing[role]
+            for role, letters in panels.items()
+            if role in self.missing
+            for letter in letters
+        }
 
     def read(
         self,
@@ -130,8 +157,6 @@ class Notebook:
         The one further keyword is the notebook's parameter that holds settings for `read_cohort`.
         """
         if not expression:
-            if clinical or not example:
-                raise InputError(f"{clinical} was given with no expression file. Give both.")
             expression, clinical = simulated_files(
                 example, self.folder.path / "examples", self.name[:2]
             )
@@ -166,8 +191,10 @@ class Notebook:
 
     def save(self, figure: Figure, caption: str, using: Iterable[Input], part: str = "") -> None:
         """Add the footer, write the PNG, the PDF and the CSV of its numbers, and show it."""
-        add_footer(figure, "; ".join(dict.fromkeys(one.label for one in using)), self.simulated)
-        stem = self.folder.path / "figures" / self._file_name(part)
+        labels = "; ".join(dict.fromkeys(one.label for one in using))
+        add_footer(figure, labels, self.simulated, self._departure())
+        caption += not_drawn(figure)
+        stem = self._draft.path / "figures" / self._file_name(part)
         png, pdf = io.BytesIO(), io.BytesIO()
         figure.savefig(png, format="png", dpi=DPI, metadata={"Software": None})
         figure.set_layout_engine("none")
@@ -194,11 +221,11 @@ class Notebook:
     def save_model(self, model: Any, trained_on: Cohort | None = None) -> None:
         from prognosig.models.storage import save_model
 
-        save_model(model, self.folder.model(self.name), trained_on=trained_on)
+        save_model(model, self._draft.model(self.name), trained_on=trained_on)
         self.say(f"The model is saved as `models/{self.name}.prognosig`, for `prognosig apply`.")
 
     def table_path(self, part: str) -> Path:
-        return self.folder.path / "tables" / f"{self._file_name(part)}.csv"
+        return self._draft.path / "tables" / f"{self._file_name(part)}.csv"
 
     def show(self, table: pd.DataFrame) -> None:
         """Show a table whole. A named index becomes its first column."""
@@ -232,45 +259,78 @@ class Notebook:
         claim = self._claims[key]
         estimate = ours if isinstance(ours, Estimate) else Estimate(float(ours))
         caveats = list(dict.fromkeys(caveat for one in using for caveat in one.caveats))
-        verdict = "" if self.simulated else claim.verdict(estimate, not caveats, bool(as_published))
-        if verdict == ledger.NEEDS_ORIGINAL:
+        verdict = claim.verdict(estimate, not caveats, bool(as_published))
+        if verdict == ledger.NEEDS_ORIGINAL and not self.simulated:
             caveats.append("only the paper's own files can confirm it (DATA=original)")
         remarks = "; ".join(filter(None, [note, estimate.remark, *caveats]))
         self._rows[key] = claim.row(estimate, self.data.name, verdict, remarks)
 
     def needs_original(self, prefix: str, reason: str) -> None:
         """Mark the claims still open whose keys start with `prefix`."""
-        verdict = "" if self.simulated else ledger.NEEDS_ORIGINAL
+        verdict = ledger.NEEDS_ORIGINAL
         for key, claim in self._claims.items():
             if key.startswith(prefix) and key not in self._rows:
                 self._rows[key] = claim.row(Estimate(np.nan), self.data.name, verdict, reason)
 
     def finish(self, rows: int | None = None) -> None:
-        """Write the notebook's record, and show the first `rows` of its claims (by default all)."""
+        """Put the results in place, and show the first `rows` of the claims (by default all)."""
+        for role in self._unavailable:
+            self.needs_original("", self.missing[role])
         unanswered = [key for key in self._claims if key not in self._rows]
         if unanswered:
             raise InputError(
                 f"{self.name} has not recorded {examples(unanswered)}. Run the cells above first."
             )
-        answers = [self._rows[key] for key in self._claims]
-        self.folder.write_record(
-            self.name,
-            {
-                "data": self.data.name,
-                "simulated": self.data.is_simulated,
-                "claims": answers,
-                "figures": self._figures,
-                "tables": self._tables,
-                "unavailable": self._unavailable,
-                "stopped": self._stopped,
-                "files": self.data.input_hashes() | self.files,
-                "results": self._results,
-            },
-        )
+        answers, departure = [self._rows[key] for key in self._claims], self._departure()
+        if self.simulated or departure:
+            answers = [row | {"verdict": "", "note": departure or row["note"]} for row in answers]
+        record = {
+            "run": uuid4().hex,
+            "code": code_fingerprint(),
+            "parameters": self._parameters,
+            "departures": list(self._departures),
+            "data": self.data.name,
+            "simulated": self.data.is_simulated,
+            "claims": answers,
+            "figures": self._figures,
+            "tables": self._tables,
+            "unavailable": self._unavailable,
+            "lacked": sorted(LACKED),
+            "stopped": self._stopped,
+            "files": self.data.input_hashes() | self.files,
+            "results": self._results,
+        }
         if answers[:rows]:
             self.show(
                 ledger.readable(pd.DataFrame(answers[:rows])).drop(columns=["key", "paper", "data"])
             )
+        if not self._is_own_run:
+            self._draft.write_record(self.name, record)
+        elif not (self._stopped and self.folder.record(self.name)):
+            self._put_in_place(record)
+
+    def _put_in_place(self, record: dict[str, Any]) -> None:
+        """In JupyterLab or under plain papermill. Otherwise the runner does this."""
+        with self.folder.held(), self.folder.staging() as stage:
+            expected, self._replaces = self._replaces, self.folder.record(self.name).get("run")
+            if self._replaces != expected:
+                raise InputError(
+                    f"Another run of {self.name} has written to {self.folder.path} since this one "
+                    "began. Name another `output`, or run this cell again to replace its results."
+                )
+            shutil.copytree(self._draft.path, stage.path, dirs_exist_ok=True)
+            inputs = parameters.named_files(self._parameters)
+            replace_results(self.folder, stage, self.name, record, inputs)
+        self._replaces = record["run"]
+        self.say(f"The results are in {self.folder.path}.")
+
+    def _departure(self) -> str:
+        """Checked at each step, since in JupyterLab a parameter can change between two cells."""
+        found = parameters.departures(self.name, self._namespace)
+        self._parameters |= {name: self._namespace[name] for name in found}
+        self._departures |= found
+        listed = examples(self._departures.values(), 6)
+        return f"Not the paper's protocol: {listed}." if listed else ""
 
     def _file_name(self, part: str) -> str:
         return f"{self.name}-{part}" if part else self.name

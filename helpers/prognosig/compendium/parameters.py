@@ -1,12 +1,21 @@
 """Strict notebook parameters: a wrong name or type stops the run."""
 
 import ast
+import os
+import reprlib
+import tomllib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from prognosig.errors import InputError, require_known
+from prognosig.io.locations import PUBLISHED
 
 INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
 KINDS: dict = {bool: "True or False", int: "a whole number", float: "a number", str: "text"}
@@ -59,3 +68,64 @@ def from_text(given: Mapping[str, str], defaults: Mapping[str, Any]) -> dict[str
             ) from error
     check(values, defaults)
     return values
+
+
+def require_used(given: Mapping[str, Any]) -> None:
+    """A setting for a file or a column that was not named would silently do nothing."""
+    file = "table" if "table" in given else "expression"
+    needs = {name: f"validation_{file}" for name in given if name.startswith("validation_")}
+    needs |= {name: "reference" for name in given if name.startswith("reference_")}
+    needs |= dict.fromkeys(("clinical", "reading", "sheet", "sample_column"), file)
+    if given.get(file):
+        needs |= dict.fromkeys(("time_unit", "dates", "horizon", "min_follow_up"), "time")
+        needs |= dict.fromkeys(("positive", "covariates"), "outcome")
+    elif file == "table":  # its example has an outcome of its own
+        needs |= dict.fromkeys(("outcome", "positive", "time", "time_unit", "dates"), file)
+    needs.pop("validation_share", None)
+    for name, needed in needs.items():
+        if given.get(name) and needed in given and not given[needed]:
+            raise InputError(f"Parameter {name} does nothing without {needed}. Give that too.")
+
+
+def current(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """A running notebook's parameters: all that is set beside `seed` and `output`."""
+    names: list[str] = []
+    for source in namespace.get("In", ()):
+        with suppress(SyntaxError):
+            lines = (line for line in ast.parse(source).body if isinstance(line, ast.Assign))
+            found = [ast.unparse(line.targets[0]) for line in lines]
+            names = (
+                found
+                if {"seed", "output"} <= set(found) and not source.startswith(INJECTED)
+                else names
+            )
+    return {
+        name: deepcopy(namespace[name])
+        for name in names or ["data", "seed"]
+        if name in namespace and name != "output"
+    }
+
+
+@cache
+def protocol(notebook: str) -> dict[str, Any]:
+    """The settings under which a notebook's results can be set against the paper's."""
+    table = tomllib.loads((PUBLISHED / "protocol.toml").read_text(encoding="utf-8"))
+    number = notebook.split("_")[0]
+    sections = (settings for numbers, settings in table.items() if number in numbers.split("-"))
+    return {name: value for settings in sections for name, value in settings.items()}
+
+
+def departures(notebook: str, namespace: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        name: f"{name} = {reprlib.repr(namespace[name])}"
+        for name, value in protocol(notebook).items()
+        if name in namespace and not np.array_equal(namespace[name], value)
+    }
+
+
+def named_files(value: Any) -> list[Path]:
+    if isinstance(value, Mapping | list):
+        items = value.values() if isinstance(value, Mapping) else value
+        return [file for item in items for file in named_files(item)]
+    # Unlike Path.is_file, this is simply False for text too long to be a path.
+    return [Path(value)] if isinstance(value, str) and os.path.isfile(value) else []  # noqa: PTH113

@@ -1,5 +1,6 @@
 """Copying a complete default run into the committed `figures/` and `notebooks/`."""
 
+import json
 from pathlib import Path
 
 import nbformat
@@ -28,12 +29,20 @@ def publish(folder: RunFolder) -> list[str]:
             copies[FIGURES / file] = folder.path / "figures" / file
         for file in (f"tables/{stem}.csv" for stem in record["tables"]):
             copies[FIGURES / file] = folder.path / file
+    outdated = _published_before() - set(copies)
     for target, source in copies.items():
         write_file(target, source.read_bytes())
-    for old in FIGURES.rglob("[0-9][0-9]_*"):
-        if old not in copies and old.suffix in (".png", ".csv"):
-            old.unlink()
+    for old in outdated:
+        old.unlink(missing_ok=True)
     return changes
+
+
+def _published_before() -> set[Path]:
+    provenance = FIGURES / "provenance.json"
+    notebooks = json.loads(provenance.read_bytes())["notebooks"] if provenance.exists() else {}
+    files = (file for one in notebooks.values() for file in one.get("outputs", ()))
+    ours = (file for file in files if file.endswith((".png", ".csv")))
+    return {FIGURES / file.removeprefix("figures/") for file in ours}
 
 
 def copy_outputs(executed: Path, source: Path) -> None:

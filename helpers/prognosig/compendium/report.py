@@ -1,15 +1,14 @@
 """A run's static HTML report. It loads nothing from the network."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import nbformat
-from nbconvert import HTMLExporter
 
 from prognosig.compendium import ledger
-from prognosig.compendium.contents import title_of
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.io.atomic import write_file
 
@@ -18,31 +17,36 @@ TEMPLATES = jinja2.Environment(
 )
 
 
-def write_report(folder: RunFolder, problems: Sequence[str] = ()) -> None:
-    records, claims = folder.records(), folder.ledger()
-    simulated = any(record["simulated"] for record in records.values())
+def write_page(folder: RunFolder, name: str, record: Mapping[str, Any]) -> None:
+    from nbconvert import HTMLExporter
+
     exporter = HTMLExporter(
         template_name="basic",
         exclude_input_prompt=True,
         exclude_output_prompt=True,
         exclude_anchor_links=True,
     )
-    titles = {}
-    for path in sorted(folder.path.glob("notebooks/[!.]*.ipynb")):
-        titles[path.stem] = title_of(path)
-        body, _ = exporter.from_notebook_node(nbformat.read(path, 4))
-        body = re.sub(r'href="(\w+)\.ipynb"', r'href="\1.html"', body)
-        page = TEMPLATES.get_template("notebook.html").render(
-            title=titles[path.stem], body=body, simulated=simulated
-        )
-        write_file(folder.path / "report" / f"{path.stem}.html", page)
+    body, _ = exporter.from_notebook_node(nbformat.read(folder.notebook(name), 4))
+    page = TEMPLATES.get_template("notebook.html").render(
+        title=record["title"],
+        body=re.sub(r'href="(\w+)\.ipynb"', r'href="\1.html"', body),
+        simulated=record["simulated"],
+    )
+    write_file(folder.path / "report" / f"{name}.html", page)
+
+
+def write_index(
+    folder: RunFolder, records: Mapping[str, Mapping[str, Any]], problems: Sequence[str]
+) -> None:
+    claims = ledger.gathered(records)
+    departing = [name[:2] for name, record in records.items() if record.get("departures")]
     page = TEMPLATES.get_template("index.html").render(
-        title=f"prognosig: {folder.path.name}",
-        simulated=simulated,
+        title=f"prognosig: {folder.home.path.name}",
+        simulated=any(record["simulated"] for record in records.values()),
         problems=problems,
-        scoreboard=None if simulated or claims.empty else ledger.scoreboard(claims),
+        departing=departing,
+        scoreboard=ledger.scoreboard(claims) if claims["verdict"].any() else None,
         claims=dict(list(ledger.readable(claims).groupby("paper", sort=False))),
         records=records,
-        titles=titles,
     )
     write_file(folder.path / "report" / "index.html", page)

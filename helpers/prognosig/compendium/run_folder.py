@@ -1,15 +1,28 @@
-"""The layout of `runs/<name>/`. Every file that a notebook writes starts with its name."""
+"""The layout of `runs/<name>/`, and how new results take the place of old ones.
+
+A notebook writes into a stage. Once that is marked ready its files are moved in, and if the
+process dies on the way, whoever next takes the folder moves the rest.
+"""
 
 import json
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import pandas as pd
+from filelock import FileLock, Timeout
 
-from prognosig.compendium.ledger import COLUMNS, claims
-from prognosig.io.atomic import write_file
+from prognosig.compendium import ledger
+from prognosig.errors import InputError
+from prognosig.io.atomic import can_write, write_file
 from prognosig.io.locations import workspace
+
+STAGES, READY = ".staging", ".ready"
+WAIT_SECONDS = 3  # long enough for another notebook to put its results in
 
 
 @dataclass(frozen=True)
@@ -23,6 +36,9 @@ class RunFolder:
     def notebook(self, name: str) -> Path:
         return self.path / "notebooks" / f"{name}.ipynb"
 
+    def failed_notebook(self, name: str) -> Path:
+        return self.path / "failed" / f"{name}.ipynb"
+
     def model(self, name: str) -> Path:
         return self.path / "models" / f"{name}.prognosig"
 
@@ -31,26 +47,71 @@ class RunFolder:
 
     def record(self, name: str) -> dict[str, Any]:
         """What a finished notebook made: its claims, figures and tables. Empty if unfinished."""
-        path = self.record_path(name)
-        return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+        try:
+            record = json.loads(self.record_path(name).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {}
+        return record if isinstance(record, dict) and "claims" in record else {}
 
     def records(self) -> dict[str, dict[str, Any]]:
-        return {
-            path.stem: self.record(path.stem) for path in sorted(self.path.glob("records/*.json"))
-        }
+        names = sorted(path.stem for path in self.path.glob("records/*.json"))
+        return {name: record for name in names if (record := self.record(name))}
 
     def write_record(self, name: str, record: dict[str, Any]) -> None:
-        write_file(self.record_path(name), json.dumps(record, indent=1))
-
-    def forget(self, name: str) -> None:
-        """Remove a notebook's earlier results, so that none can pass for new."""
-        self.record_path(name).unlink(missing_ok=True)
-        for folder in ("figures", "tables", "models"):
-            for file in (self.path / folder).glob(f"{name}[.-]*"):
-                file.unlink()
+        write_file(self.record_path(name), json.dumps(record, indent=1, default=str))
 
     def ledger(self) -> pd.DataFrame:
-        """The claims of all finished notebooks, in the papers' order, by key."""
-        rows = {row["key"]: row for record in self.records().values() for row in record["claims"]}
-        keys = [key for key in claims() if key in rows]
-        return pd.DataFrame([rows[key] for key in keys], keys, COLUMNS)
+        return ledger.gathered(self.records())
+
+    def files(self) -> list[str]:
+        found = (file for file in self.path.rglob("[!.]*") if file.is_file())
+        return sorted(file.relative_to(self.path).as_posix() for file in found)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock of a process that dies."""
+        if not can_write(self.path):
+            raise InputError(f"Cannot write to {self.path}. Name another folder for the output.")
+        try:
+            holding = FileLock(self.path / ".lock").acquire(WAIT_SECONDS)
+        except Timeout:
+            raise InputError(
+                f"Another run is writing to {self.path}. Wait for it, or name another output."
+            ) from None
+        with holding:
+            self.recover()
+            yield
+
+    @contextmanager
+    def staging(self) -> Iterator["RunFolder"]:
+        stage = RunFolder(self.path / STAGES / uuid4().hex)
+        stage.path.mkdir(parents=True)
+        try:
+            yield stage
+        finally:
+            self._settle(stage)
+
+    @property
+    def home(self) -> "RunFolder":
+        """Itself; or for a stage, the folder that it is for."""
+        return RunFolder(self.path.parents[1]) if self.path.parent.name == STAGES else self
+
+    def take(self, stage: "RunFolder", outdated: Sequence[str]) -> None:
+        """From the mark on, the stage's files are the results, and the `outdated` ones are not."""
+        write_file(stage.path / READY, json.dumps(outdated))
+        self._settle(stage)
+
+    def recover(self) -> None:
+        for stage in self.path.glob(f"{STAGES}/*"):
+            self._settle(RunFolder(stage))
+
+    def _settle(self, stage: "RunFolder") -> None:
+        if (stage.path / READY).exists():
+            files = stage.files()
+            for parent in {(self.path / file).parent for file in files}:
+                parent.mkdir(exist_ok=True)
+            for file in files:
+                (stage.path / file).replace(self.path / file)
+            for file in json.loads((stage.path / READY).read_bytes()):
+                (self.path / file).unlink(missing_ok=True)
+        shutil.rmtree(stage.path, ignore_errors=True)

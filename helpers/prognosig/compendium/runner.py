@@ -4,11 +4,12 @@ import hashlib
 import json
 import logging
 import os
+import shutil
 import sys
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,9 +20,12 @@ from tqdm import tqdm
 from traitlets.config import Config
 
 from prognosig.compendium import parameters
+from prognosig.compendium.contents import title_of
+from prognosig.compendium.report import write_page
+from prognosig.compendium.results import blank_record, intact_outputs, replace_results
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.errors import InputError, require_known
-from prognosig.io.atomic import replacing
+from prognosig.io.atomic import spare_inputs, write_file
 from prognosig.io.cache import code_fingerprint
 from prognosig.io.download import sha256_of
 from prognosig.io.locations import NOTEBOOKS, PUBLISHED
@@ -39,6 +43,9 @@ class Run:
     seconds: float = 0.0
     reused: bool = False
     failure: str = ""
+    unavailable: Mapping[str, str] = field(default_factory=dict)  # by role, why a cohort was
+    lacked: Sequence[str] = ()  # files that it would have used
+    kept_old: bool = False  # do an earlier run's results stand in its place?
 
 
 def find_notebook(name: str) -> Path:
@@ -66,23 +73,49 @@ def quick_parameters(notebook: Path) -> dict[str, Any]:
 def run_notebook(
     notebook: Path, folder: RunFolder, given: Mapping[str, Any], fresh: bool = False
 ) -> Run:
-    """Execute one notebook into `folder`. A failure is returned, so that other notebooks go on."""
+    """Execute one notebook for `folder`. A failure is returned, so that other notebooks go on."""
     name, defaults = notebook.stem, defaults_of(notebook)
     parameters.check(given, defaults)
-    settings = {**defaults, **given, "output": ""}
-    key, record = _key(notebook, settings), folder.record(name)
-    if not fresh and record.get("key") == key and _is_intact(folder, name, record):
-        return Run(name, record["seconds"], reused=True)
-    folder.forget(name)
-    start, failure = time.perf_counter(), ""
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    with replacing(folder.notebook(name)) as scratch, TemporaryDirectory() as sockets:
-        executing = scratch.with_suffix(".ipynb")
+    settings = {key: value for key, value in (defaults | dict(given)).items() if key != "output"}
+    key, old = _key(notebook, settings), folder.record(name)
+    if not fresh and old.get("key") == key and _is_intact(folder, name, old):
+        return Run(name, old["seconds"], reused=True)
+    spare_inputs([folder.notebook(name), folder.failed_notebook(name)], [notebook])
+    start = time.perf_counter()
+    with folder.staging() as stage:
+        failure = _execute(notebook, stage, given)
+        seconds, record = round(time.perf_counter() - start, 1), _take_record(stage)
+        run = Run(name, seconds, False, "", record["unavailable"], record["lacked"])
+        if record["stopped"] and old and not old["stopped"]:
+            return replace(run, kept_old=True)
+        if failure and not record["stopped"]:
+            write_file(folder.failed_notebook(name), stage.notebook(name).read_bytes())
+            failure += f"\n  The traceback is in {folder.failed_notebook(name)}"
+            return replace(run, failure=failure, kept_old=bool(old))
+        # The next run may be able to fetch what this one lacked.
+        final = not (run.unavailable or run.lacked) and record["code"] == code_fingerprint()
+        record |= {"key": key if final else None, "seconds": seconds, "parameters": settings}
+        record["title"] = title_of(notebook)
+        write_page(stage, name, record)
         try:
+            replace_results(folder, stage, name, record, parameters.named_files(settings))
+        except InputError as error:
+            return replace(run, failure=f"{name}: {error}", kept_old=bool(old))
+    folder.failed_notebook(name).unlink(missing_ok=True)
+    return run
+
+
+def _execute(notebook: Path, stage: RunFolder, given: Mapping[str, Any]) -> str:
+    """Return why it failed, if it did."""
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    executed = stage.notebook(notebook.stem)
+    write_file(executed, notebook.read_bytes())
+    try:
+        with TemporaryDirectory() as sockets:
             papermill.execute_notebook(
                 notebook,
-                executing,
-                {**given, "output": str(folder.path)},
+                executed,
+                {**given, "output": str(stage.path)},
                 kernel_name="python3",
                 progress_bar=False,
                 request_save_on_cell_execute=False,
@@ -90,30 +123,31 @@ def run_notebook(
                 extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
                 config=_private_transport(sockets),
             )
-        except papermill.PapermillExecutionError as error:
-            # A notebook that stopped for want of a cohort has left a record that says so.
-            failure = "" if folder.record(name).get("stopped") else _describe(name, error, folder)
-        except RuntimeError as error:  # nbclient's DeadKernelError, and a kernel that never starts
-            failure = f"{name} stopped: {error}. Was the machine out of memory?"
-        executing.replace(scratch)
-    seconds = round(time.perf_counter() - start, 1)
-    if failure:
-        folder.forget(name)
-    elif record := folder.record(name):
-        del settings["output"]
-        # With a cohort missing the result is not final: the next run may be able to fetch it.
-        final = not record["unavailable"]
-        folder.write_record(
-            name,
-            record | {"key": key if final else None, "seconds": seconds, "parameters": settings},
+    except papermill.PapermillExecutionError as error:
+        return (
+            f"{notebook.stem} failed in cell In [{error.exec_count}], which starts "
+            f"`{error.source.strip().splitlines()[0]}`.\n  {error.ename}: {error.evalue}"
         )
-    return Run(name, seconds, failure=failure)
+    except RuntimeError as error:  # nbclient's DeadKernelError, and a kernel that never starts
+        return f"{notebook.stem} stopped: {error}. Was the machine out of memory?"
+    finally:
+        # Whoever runs the executed copy again must not write into a stage that is gone.
+        staged, real = (json.dumps(repr(str(one.path))[1:-1])[1:-1] for one in (stage, stage.home))
+        write_file(executed, executed.read_text(encoding="utf-8").replace(staged, real))
+    return ""
+
+
+def _take_record(stage: RunFolder) -> dict[str, Any]:
+    """A copy of a notebook may go by its original's name, and one of a user's may leave none."""
+    record = next(iter(stage.records().values()), {})
+    shutil.rmtree(stage.path / "records", ignore_errors=True)
+    return blank_record() | record
 
 
 def run_notebooks(
     jobs: Sequence[tuple[Path, RunFolder, Mapping[str, Any]]], fresh: bool = False
 ) -> list[Run]:
-    """Each job is the arguments of `run_notebook`. Progress goes to standard error."""
+    """Each job is the arguments of `run_notebook`. The caller holds their folders."""
     pool = ThreadPoolExecutor(min(thread_count(-1), MOST_AT_ONCE))
     try:
         futures = [pool.submit(run_notebook, *job, fresh) for job in jobs]
@@ -122,6 +156,7 @@ def run_notebooks(
         ):
             run = future.result()
             state = "up to date" if run.reused else f"{run.seconds:.0f} s"
+            state += ", incomplete" * bool(run.unavailable or run.lacked)
             tqdm.write(f"  {run.name:<36} {'FAILED' if run.failure else state}", sys.stderr)
     finally:
         pool.shutdown(cancel_futures=True)
@@ -140,17 +175,9 @@ def _key(notebook: Path, settings: Mapping[str, Any]) -> str:
     digest = hashlib.sha256(
         json.dumps([code_fingerprint(), cells, settings], sort_keys=True, default=str).encode()
     )
-    for file in [*sorted(PUBLISHED.glob("*.csv")), *_named_files(settings)]:
+    for file in [*sorted(PUBLISHED.glob("*.*")), *parameters.named_files(settings)]:
         digest.update(sha256_of(file).encode())
     return digest.hexdigest()
-
-
-def _named_files(value: Any) -> list[Path]:
-    if isinstance(value, Mapping | list):
-        items = value.values() if isinstance(value, Mapping) else value
-        return [file for item in items for file in _named_files(item)]
-    # Unlike Path.is_file, this is simply False for text too long to be a path.
-    return [Path(value)] if isinstance(value, str) and os.path.isfile(value) else []  # noqa: PTH113
 
 
 def _is_intact(folder: RunFolder, name: str, record: Mapping[str, Any]) -> bool:
@@ -161,18 +188,4 @@ def _is_intact(folder: RunFolder, name: str, record: Mapping[str, Any]) -> bool:
     unchanged = all(
         file.is_file() and sha256_of(file) == sha256 for file, sha256 in unpinned.items()
     )
-    return unchanged and all(path.exists() for path in _outputs(folder, name, record))
-
-
-def _outputs(folder: RunFolder, name: str, record: Mapping[str, Any]) -> list[Path]:
-    files = [f"figures/{one}.{kind}" for one in record["figures"] for kind in ("png", "pdf", "csv")]
-    files += [f"tables/{stem}.csv" for stem in record["tables"]]
-    return [folder.notebook(name), *(folder.path / file for file in files)]
-
-
-def _describe(name: str, error: papermill.PapermillExecutionError, folder: RunFolder) -> str:
-    first_line = error.source.strip().splitlines()[0]
-    return (
-        f"{name} failed in cell In [{error.exec_count}], which starts `{first_line}`.\n"
-        f"  {error.ename}: {error.evalue}\n  The traceback is in {folder.notebook(name)}"
-    )
+    return unchanged and intact_outputs(folder, name) == list(record["outputs"])

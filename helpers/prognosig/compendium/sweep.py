@@ -13,7 +13,8 @@ import pandas as pd
 
 from prognosig.compendium import parameters, runner
 from prognosig.compendium.run_folder import RunFolder
-from prognosig.errors import FAILED, InputError, require_known
+from prognosig.errors import FAILED, INCOMPLETE, InputError, require_known
+from prognosig.io.atomic import spare_inputs
 from prognosig.io.csv_output import write_csv
 from prognosig.io.formats import read_yaml
 from prognosig.parallel import in_jobs, scheduler_address
@@ -25,16 +26,22 @@ def sweep(path: Path, quick: bool = False, output: Path | None = None, fresh: bo
     """Each combination has a folder named by its values, so a rerun or a wider grid resumes."""
     notebook, fixed, points = _read_grid(path)
     root = output.resolve() if output else RunFolder.named(f"sweep-{path.stem}").path
+    if "output" in fixed | points[0]:
+        raise InputError(f"{path} sets `output`, but each run has its own folder. Use --output.")
+    spare_inputs([root / "comparison.csv"], [path, *parameters.named_files([fixed, *points])])
     fixed = (runner.quick_parameters(notebook) if quick else {}) | fixed
     jobs = [(notebook, RunFolder(root / _name_of(point)), fixed | point) for point in points]
-    if scheduler_address():
-        runs = in_jobs(_run, [(*job, fresh) for job in jobs])
-    else:
-        runs = runner.run_notebooks(jobs, fresh)
+    with RunFolder(root).held():
+        for _, folder, _ in jobs:
+            folder.recover()
+        if scheduler_address():
+            runs = in_jobs(_run, [(*job, fresh) for job in jobs])
+        else:
+            runs = runner.run_notebooks(jobs, fresh)
 
     rows = []
     for (_, folder, _), point, run in zip(jobs, points, runs, strict=True):
-        record = folder.record(notebook.stem)
+        record = {} if run.failure or run.kept_old else folder.record(notebook.stem)
         results = [
             claim | {"result": f"{claim['figure']}: {claim['claim']}", "value": claim["ours"]}
             for claim in record.get("claims", ())
@@ -59,7 +66,11 @@ def sweep(path: Path, quick: bool = False, output: Path | None = None, fresh: bo
         f"\n{len(points)} runs, {sum(run.reused for run in runs)} of them up to "
         f"date: {root / 'comparison.csv'}"
     )
-    return FAILED if any(run.failure for run in runs) else 0
+    for reason in dict.fromkeys(why for run in runs for why in run.unavailable.values()):
+        print(f"Missing: {reason}", file=sys.stderr)
+    if any(run.failure for run in runs):
+        return FAILED
+    return INCOMPLETE if any(run.unavailable for run in runs) else 0
 
 
 def _name_of(point: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ MOST_SAMPLES, MOST_GENES = 200, 200
 FEWEST_SAMPLES, FEWEST_GENES = 20, 6
 FOLDS, COMPONENTS = 5, 10
 # The limit is the held-out samples' 98th percentile, and at least this many robust SDs out.
-FEWEST_SDS = 4
+OWN_REFUSED, FEWEST_SDS = 0.02, 4
 BIOLOGICAL_SHIFT = 0.7  # SDs; proliferation alone can move most genes of a signature this far
 ODD_IN_A_BATCH, FAR = 1.3, 2  # limits; any large batch has a sample or two just past one
 
@@ -41,9 +41,10 @@ def strangeness(known: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.Series, bool
     found = [_distances(rest, np.vstack([held, theirs])) for rest, held in splits]
     held_out = np.vstack([one[: -len(theirs)] for one in found])
     distances = np.mean([one[-len(theirs) :] for one in found], axis=0)
-    middle = np.median(held_out, axis=0)
-    far = middle + FEWEST_SDS * 1.4826 * np.median(np.abs(held_out - middle), axis=0)
-    limits = np.maximum(np.quantile(held_out, 0.98, axis=0), far).clip([1e-9, BIOLOGICAL_SHIFT])
+    far = np.median(held_out, axis=0) + FEWEST_SDS * _spread(held_out)
+    limits = np.maximum(np.quantile(held_out, 1 - OWN_REFUSED, axis=0), far).clip(
+        [1e-9, BIOLOGICAL_SHIFT]
+    )
     # A tenth of the model's own samples lie beyond this. So many more cannot be chance.
     beyond = (distances[:, 0] > np.quantile(held_out[:, 0], 0.9)).mean()
     differs = beyond > max(0.6, 0.1 + 1.5 * np.sqrt(1 / len(theirs) + 1 / len(own)))
@@ -63,19 +64,32 @@ def _distances(known: np.ndarray, new: np.ndarray) -> np.ndarray:
 
 
 def apart(known: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
-    """Which samples are clearly from elsewhere, in a file whose others are the model's own kind."""
-    ratios = strangeness(known, new)[0].to_numpy()
-    far, near = ratios > FAR, ratios <= 1
-    if (ratios > ODD_IN_A_BATCH).sum() >= SMALLEST_REFERENCE:
-        far = ratios > ODD_IN_A_BATCH
-    two_kinds = far.any() and near.mean() >= 0.1 and near.sum() > (~near & ~far).sum()
-    return far if two_kinds and not strangeness(known, new[near])[1] else np.zeros(len(new), bool)
+    """Which samples are from elsewhere, in a file whose others are the model's own kind."""
+    ratios, differs = strangeness(known, new)
+    far, nobody = ratios.to_numpy() > 1, np.zeros(len(new), bool)
+    if far.all() or not far.any():
+        return nobody
+    if len(new) < SMALLEST_REFERENCE:
+        return far  # each is taken as it would be alone
+    if not differs:
+        by_chance = OWN_REFUSED * len(new) + 2 * np.sqrt(OWN_REFUSED * len(new))
+        return far if far.sum() > max(by_chance, 2) else ratios.to_numpy() > FAR
+    if (~far).sum() >= SMALLEST_REFERENCE and not strangeness(known, new[~far])[1]:
+        return far
+    # A batch from elsewhere has its own spread, and may reach below the limit by that alone.
+    logs = np.log(ratios.to_numpy() + 1e-9)
+    own = ~far & (logs < np.median(logs[far]) - FEWEST_SDS * max(_spread(logs[far]), 0.07))
+    return ~own if own.sum() >= (~far).sum() / 2 else nobody
+
+
+def _spread(values: np.ndarray) -> np.ndarray:
+    return 1.4826 * np.median(np.abs(values - np.median(values, axis=0)), axis=0)
 
 
 def from_elsewhere(known: pd.DataFrame, new: pd.DataFrame) -> bool:
     """True for a batch that must be its own reference. Too few samples for that are refused."""
     ratios, differs = strangeness(known, new)
-    if ratios.max() > ODD_IN_A_BATCH:
+    if ratios.max() > 1:
         others = apart(known, new)
         if others.any() and (differs or others.sum() >= SMALLEST_REFERENCE):
             raise InputError(
@@ -86,15 +100,17 @@ def from_elsewhere(known: pd.DataFrame, new: pd.DataFrame) -> bool:
         raise InputError(
             f"Sample {examples(ratios.index[ratios > 1])} looks unlike the reference cohort "
             "(another batch or platform, or a kind of tumour that it lacks?). Pass "
-            f"{option('reference')}, a cohort of at least {SMALLEST_REFERENCE} measured like it."
+            f"{option('reference')}, a cohort of at least {SMALLEST_REFERENCE} measured like it; "
+            "or if you did, check that both were read on the right scale."
         )
+    odd = ODD_IN_A_BATCH if len(new) >= SMALLEST_REFERENCE else 1
     if differs:
         message = (
             f"These {len(new)} samples are unlike the reference cohort, so they were "
             "adapted to as a batch: each one's result depends on the others."
         )
         warnings.warn(message, ElsewhereWarning, stacklevel=3)
-    elif strangers := [str(name) for name in ratios.index[ratios > ODD_IN_A_BATCH]]:
+    elif strangers := [str(name) for name in ratios.index[ratios > odd]]:
         message = f"Sample {examples(strangers)} is unlike the reference cohort."
         warnings.warn(
             ElsewhereWarning(f"{message} Do not rely on its result.", strangers), stacklevel=3

@@ -1,12 +1,14 @@
 """What a GEO platform's table says about each probe's gene."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
 from prognosig.errors import InputError, examples
 from prognosig.expression.checks import is_numbering
 from prognosig.io.columns import spelling
+from prognosig.io.formats import packaged_table
 
 COLUMNS = {
     "entrez": "geneid entrezgeneid entrezgene entrezid locuslink",
@@ -52,3 +54,19 @@ def platform_and_species(samples: pd.DataFrame) -> tuple[str, str]:
             )
         found.append(values[0] if len(values) else "")
     return found[0], found[1]
+
+
+def loss_through_accessions(
+    identifiers: pd.DataFrame, genes: Sequence[str | None]
+) -> tuple[str, ...]:
+    """HGNC lists about one transcript for a gene, so a table of transcripts alone loses many."""
+    if list(identifiers) != ["transcript"]:
+        return ()
+    named = set(filter(None, genes))
+    lost = sorted({*packaged_table("oncotype_dx")["symbol"]} - named)
+    return (
+        f"its platform's table has only transcript accessions, which name "
+        f"{sum(map(bool, genes)):,} of {len(genes):,} probes"
+        + f"; among the genes lost are {examples(lost, 16)}" * bool(lost)
+        + ". For all of them, read the file with the maker's annotation as its `platform`",
+    )

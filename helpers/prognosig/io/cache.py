@@ -6,8 +6,11 @@ from collections.abc import Callable
 from functools import cache, wraps
 from importlib.metadata import version
 from typing import ParamSpec, TypeVar
+from uuid import uuid4
 
-from prognosig.io.locations import PACKAGE, REGISTRY, cache_folder
+from prognosig.imported import AT_IMPORT, file_states
+from prognosig.io.atomic import can_write
+from prognosig.io.locations import cache_folder
 
 # A folder imports only from those before it, so later folders cannot change its results.
 LAYERS = (
@@ -16,20 +19,29 @@ LAYERS = (
 )
 NUMERICAL_LIBRARIES = ("numpy", "pandas", "scipy", "numba", "scikit-learn", "lifelines", "rdata")
 
+THIS_PROCESS = uuid4().hex
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-@cache
 def code_fingerprint(layer: str = LAYERS[-1]) -> str:
-    """A hash of the registry, the libraries' versions, and the code up to `layer`."""
-    digest = hashlib.sha256(REGISTRY.read_bytes())
-    digest.update(" ".join(map(version, NUMERICAL_LIBRARIES)).encode())
-    files = sorted([*PACKAGE.glob("[!_]*.py"), *PACKAGE.glob("tables/*.csv")])
-    for folder in LAYERS[: LAYERS.index(layer) + 1]:
-        files += sorted((PACKAGE / folder).glob("*.py"))
-    for file in files:
-        digest.update(file.read_bytes())
+    """A hash of the registry, the libraries' versions, and the imported code up to `layer`.
+
+    After an edit we cannot know what was imported, and so give a name that no other process has.
+    """
+    digest, now = _digest(layer), file_states()
+    if now == AT_IMPORT:
+        return digest
+    return "edited-" + hashlib.sha256(f"{THIS_PROCESS}{now}".encode()).hexdigest()[:16]
+
+
+@cache
+def _digest(layer: str) -> str:
+    digest = hashlib.sha256(" ".join(map(version, NUMERICAL_LIBRARIES)).encode())
+    for file in file_states():
+        if file.parent.name not in LAYERS[LAYERS.index(layer) + 1 :]:
+            digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
 
 
@@ -65,7 +77,13 @@ def cached(step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
         # joblib's advice on large arguments comes and goes with the machine's load.
         warnings.filterwarnings("ignore", "Persisting input arguments")
-        memory = Memory(cache_folder() / "steps" / code_fingerprint(layer), verbose=0)
-        return memory.cache(step)(*args, **kwargs)
+        code = code_fingerprint(layer)
+        if not can_write(folder := cache_folder() / "steps" / code):
+            return step(*args, **kwargs)
+        stored = Memory(folder, verbose=0).cache(step)
+        result = stored(*args, **kwargs)
+        if code_fingerprint(layer) != code:  # the step may have imported an edited module
+            stored.clear(warn=False)
+        return result
 
     return from_cache

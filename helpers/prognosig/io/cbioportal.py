@@ -17,9 +17,13 @@ METABRIC = Source(
     "cbioportal/brca_metabric.tar.gz",
     "https://datahub.assets.cbioportal.org/brca_metabric.tar.gz",
     "6d4683477d6b37a2d7edbedc0df610f67bc456f99e5e1bef6219f37b633a55f7",
+    "ODbL",
+    "Curtis et al. 2012; Pereira et al. 2016 (PMID 27161491); Rueda et al. 2019 (PMID 30867590)",
     pinned=False,
+    ends=bytes(1024),  # as every tar archive does
 )
 EXPRESSION, PATIENTS = "data_mrna_illumina_microarray.txt", "data_clinical_patient.txt"
+OLDER_EXPRESSION = "data_mrna_agilent_microarray.txt"  # the same arrays, until March 2023
 GENE_COLUMNS = ("Hugo_Symbol", "Entrez_Gene_Id")
 
 
@@ -33,7 +37,7 @@ def read_study(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
                 # Links are never followed.
                 plain = member.isfile() and member.size <= MAX_BYTES
                 stream = archive.extractfile(member) if plain else None
-                if stream and name == EXPRESSION:
+                if stream and name in (EXPRESSION, OLDER_EXPRESSION):
                     matrix = _read_matrix(stream, path / name)
                 elif stream and name == PATIENTS:
                     text = io.BytesIO(b"".join(line for line in stream if line[:1] != b"#"))

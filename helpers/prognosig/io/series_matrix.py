@@ -1,5 +1,6 @@
 """GEO's series-matrix format."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ class Series:
     values: pd.DataFrame  # samples x probes
     samples: pd.DataFrame  # text: GEO's plain fields, and one column per characteristic
     probes: pd.DataFrame | None = None  # the platform's table, if the file carries it
+    accession: str = ""
 
 
 def sample_fields(tags: Mapping[str, Sequence[str]]) -> dict[str, str]:
@@ -47,7 +49,8 @@ def no_values(path: Path, supplements: Sequence[str]) -> InputError:
     return InputError(f"{path} has no table of values. {where} Give such a file instead.")
 
 
-def read_series_matrix(path: Path) -> Series:
+def read_series_matrix(path: Path, allow_empty: bool = False) -> Series:
+    """An RNA-seq series has samples, but an empty table."""
     with open_bytes(path) as stream:
         tags, n_lines = _read_tags(stream, path)
         accessions = tags["!Sample_geo_accession"][0] if "!Sample_geo_accession" in tags else []
@@ -60,7 +63,7 @@ def read_series_matrix(path: Path) -> Series:
                 "above it. Get it from GEO again."
             )
         probes, values = read_body(_until_end(stream, path), Layout(path, header), n_lines + 2)
-    if not len(values):
+    if not len(values) and not allow_empty:
         raise no_values(path, [row[0] for row in tags.get("!Series_supplementary_file", ()) if row])
 
     by_sample = {
@@ -78,8 +81,10 @@ def read_series_matrix(path: Path) -> Series:
         sample_fields({tag: [row[index] for row in rows] for tag, rows in by_sample.items()})
         for index in range(len(accessions))
     ]
-    matrix = pd.DataFrame(values.T, header[1:], probes[0].to_list(), copy=False)
-    return Series(matrix, pd.DataFrame(fields, accessions, dtype=object).loc[matrix.index])
+    matrix = pd.DataFrame(values.T, header[1:], probes.iloc[:, :1].to_numpy().ravel(), copy=False)
+    samples = pd.DataFrame(fields, accessions, dtype=object).loc[matrix.index]
+    own = (row[0] for row in tags.get("!Series_geo_accession", ()) if row)
+    return Series(matrix, samples, accession=next(filter(re.compile(r"GSE\d+").fullmatch, own), ""))
 
 
 def _cells(line: bytes) -> list[str]:

@@ -2,6 +2,8 @@
 
 import csv
 import warnings
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,7 +25,7 @@ def soft_type(head: bytes) -> str | None:
     return "GDS" if kind and b"\n^DATASET" in head else kind
 
 
-def _parse(path: Path) -> Any:
+def _parse(path: Path, platform: str = "") -> Any:
     """GEOparse passes over damage, so it is given only text that we have unpacked and checked."""
     import GEOparse
 
@@ -34,8 +36,11 @@ def _parse(path: Path) -> Any:
             raise InputError(f"{path} is not a GEO SOFT file. Get it from GEO again.")
         stream.seek(0)
         plain, open_tables = Path(folder, "plain.soft"), 0
+        pieces = chunks(stream, path)
+        if platform and kind == "GSE":
+            kind, pieces = "GPL", _platform_section(stream, path, platform)
         with plain.open("wb") as copy:
-            for piece in chunks(stream, path):
+            for piece in pieces:
                 copy.write(piece)
                 open_tables += piece.count(b"_table_begin") - piece.count(b"_table_end")
         if open_tables > 0:
@@ -54,16 +59,29 @@ def _parse(path: Path) -> Any:
             ) from error
 
 
+def _platform_section(lines: Iterable[bytes], path: Path, platform: str) -> Iterator[bytes]:
+    """A family file's samples, which are most of it, need not be read."""
+    start = f"^PLATFORM = {platform}".encode()
+    lines = dropwhile(lambda line: line.rstrip() != start, lines)
+    if not (first := next(lines, b"")):
+        raise InputError(f"{path} has no table for {platform}. Get it from GEO again.")
+    yield first
+    yield from takewhile(lambda line: not line.startswith(b"^"), lines)
+
+
 def _as_text(column: pd.Series) -> pd.Series:
     """GEOparse reads a column of IDs as numbers, and as floats if it has gaps."""
     return column.astype(str).str.strip().str.removesuffix(".0").where(column.notna())
 
 
-def read_platform(path: Path) -> pd.DataFrame:
-    """A platform's annotation by probe, as text: from SOFT, .annot.gz, or a bare table."""
+def read_platform(path: Path, platform: str = "") -> pd.DataFrame:
+    """A platform's annotation by probe, as text: from SOFT, .annot.gz, or a bare table.
+
+    A series' family file may have several, so it needs the `platform`'s accession.
+    """
     with open_bytes(path) as stream:
         if soft_type(stream.read(2000)):
-            table = _parse(path).table
+            table = _parse(path, platform).table
         else:
             stream.seek(0)
             notes = next((number for number, line in enumerate(stream) if line[:1] != b"#"), 0)

@@ -80,6 +80,8 @@ class FrozenScores(TransformerMixin, BaseEstimator):
             name: one.using(state=self.states_[name], er=None)
             for name, one in self._chosen().items()
         }
+        for name in (name for name, one in chosen.items() if "affymetrix" in one.state):
+            chosen[name] = chosen[name].using(affymetrix=False)  # that was said of other samples
         if reference is not None:
             chosen = {name: one.adapted_to(named(reference)) for name, one in chosen.items()}
         return score(expression, chosen, _table(clinical), reference, **options)

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, xlogy
 from scipy.stats import chi2
 
 from prognosig.expression.checks import complete_matrix
+from prognosig.kernels import compiled
 from prognosig.models.classifier import two_classes
 
 GENES_PER_BLOCK = 128  # a block's work stays in the processor's cache
@@ -86,7 +86,7 @@ def _halve_until_better(
     return after
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _negative_logits(genes: np.ndarray, fits: np.ndarray, active: np.ndarray) -> np.ndarray:
     """Left for NumPy to exponentiate, which it does several at a time."""
     result = np.empty((len(active), genes.shape[1]))
@@ -97,7 +97,7 @@ def _negative_logits(genes: np.ndarray, fits: np.ndarray, active: np.ndarray) ->
     return result
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(nogil=True, fastmath=True, error_model="numpy")
 def _step(
     genes: np.ndarray, y: np.ndarray, odds_against: np.ndarray, fits: np.ndarray, active: np.ndarray
 ) -> None:

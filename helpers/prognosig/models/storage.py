@@ -1,6 +1,7 @@
 """Saved models: a zip of JSON and NumPy arrays. Nothing in one is ever run."""
 
 import json
+import lzma
 import zipfile
 import zlib
 from copy import copy
@@ -29,8 +30,8 @@ NAMES = {kind.type: name for name, kind in KINDS.items()}
 MODELS = [kind for kind in NAMES if issubclass(kind, BaseEstimator)]
 TEMPLATES = ("outcome_model", "predictability_model")  # unfitted, so prediction needs neither
 DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError),
-    *(ValueError, LookupError, TypeError, AttributeError),
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, lzma.LZMAError),
 )
 
 
@@ -106,27 +107,43 @@ def load_model(path: str | PathLike[str]) -> Any:
     >>> load_model("scores.prognosig")
     FrozenScores(signatures=['ggi'])
     """
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to over {MAX_BYTES // 2**30} GB")
-            document = json.loads(archive.read("model.json"))
-            if document["format"] <= FORMAT:
-                node = document["model"]
-                model = _decode(from_format_1(node) if document["format"] == 1 else node, archive)
-                if _foreign(model):
-                    raise ValueError("it holds no model")
-                model.reading_ = dict(_decode(document.get("reading"), archive) or {})
-                return model
-    except DAMAGE as error:
-        raise InputError(
-            f"{path} is not a whole prognosig model ({error}). Save it again with save_model; "
-            "pickles are never opened."
-        ) from error
+    if not Path(path).is_file():
+        raise InputError(f"There is no file {path}. Check the path.")
+    with Path(path).open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                    raise ValueError(f"it unpacks to over {MAX_BYTES // 2**30} GB")
+                if broken := archive.testzip():
+                    raise ValueError(f"{broken} fails its checksum")
+                document = json.loads(archive.read("model.json"))
+                if not _is_from_later_release(document):
+                    return _model_in(document, archive)
+        except DAMAGE as error:
+            detail = f" ({error})" * (type(error) is ValueError)  # our own words
+            raise InputError(
+                f"{path} is damaged: it is not a whole prognosig model{detail}. Copy it again, or "
+                "save it again with save_model; pickles are never opened."
+            ) from error
     raise InputError(
         f"{path} is in model format {document['format']}, and this prognosig reads up to format "
         f"{FORMAT}. Upgrade prognosig."
     )
+
+
+def _is_from_later_release(document: dict[str, Any]) -> bool:
+    if type(document["format"]) is not int or document["format"] < 1:
+        raise ValueError("its format is no version number")
+    return document["format"] > FORMAT
+
+
+def _model_in(document: dict[str, Any], archive: zipfile.ZipFile) -> Any:
+    node = document["model"]
+    model = _decode(from_format_1(node) if document["format"] == 1 else node, archive)
+    if _foreign(model):
+        raise ValueError("it holds no model")
+    model.reading_ = dict(_decode(document.get("reading"), archive) or {})
+    return model
 
 
 def reading_of(model: Any) -> dict[str, Any]:

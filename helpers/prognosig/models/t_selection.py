@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from prognosig.kernels import compiled
 
 
 class ClassSums(NamedTuple):
@@ -29,7 +30,7 @@ class ClassSums(NamedTuple):
 GENES_PER_BLOCK = 512
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _best_genes(
     values: np.ndarray, is_case: np.ndarray, sums: np.ndarray, held_out: np.ndarray, n_genes: int
 ) -> np.ndarray:

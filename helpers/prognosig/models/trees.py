@@ -14,10 +14,11 @@ unsigned, which spares a wrap-around check at every access.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 from numpy import uint64 as u64
 
+from prognosig.kernels import compiled
 from prognosig.random_bits import below, scramble, shuffle
 
 MAX_LEVELS = 53  # R's limit; a split's left-hand levels are the bits of one integer
@@ -31,7 +32,7 @@ ONE, SIX, HALF = u64(1), u64(6), u64(32)
 LOW_HALF, BIT, POSITION = u64(2**32 - 1), u64(63), u64(MAX_SAMPLES - 1)
 ROW, TALLY = u64(44), u64(2**44 - 1)  # a case in the bag is its row above its tally
 DENSE, DENSE_ALWAYS = u64(4), u64(32)
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+kernel = compiled(nogil=True, error_model="numpy", _nrt=False)
 
 
 class Data(NamedTuple):
@@ -118,7 +119,7 @@ def _set_bits(context: Any, word: Any) -> Any:
     return types.uint64(types.uint64), emit
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def goes_left(value: float, cut: float, is_factor: bool) -> np.uint64:
     return (u64(np.int64(cut)) >> u64(np.int64(value))) & ONE if is_factor else u64(value <= cut)
 
@@ -144,7 +145,7 @@ def draw_bag(
     return size, total
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _dense_bins(
     ranks: np.ndarray,
     n_ranks: np.uint64,
@@ -166,7 +167,7 @@ def _dense_bins(
     return count
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _sparse_bins(
     ranks: np.ndarray, work: Scratch, start: np.uint64, stop: np.uint64, slot: np.uint64
 ) -> np.uint64:
@@ -201,7 +202,7 @@ def _sparse_bins(
     return count
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _order_by_share(work: Scratch, slot: np.uint64, count: np.uint64) -> None:
     """With two classes, the best partition of levels is a cut in this order (Breiman 1984)."""
     for back in range(ONE, count):
@@ -221,18 +222,18 @@ def _order_by_share(work: Scratch, slot: np.uint64, count: np.uint64) -> None:
         work.totals[slot, place] += work.totals[slot, place - ONE]
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _is_mixed(tally: np.uint64) -> bool:
     return bool((tally >> HALF != 0) & (tally >> HALF != tally & LOW_HALF))
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _as_float(count: np.uint64) -> float:
     """Exact below 2**52 and, unlike a conversion, open to the processor's vector instructions."""
     return u64(count | u64(0x4330000000000000)).view(np.float64) - 2.0**52
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _merit(left: np.uint64, total: np.uint64) -> float:
     """The Gini decrease of a split, times half the node's size."""
     size, left_size = _as_float(total & LOW_HALF), _as_float(left & LOW_HALF)
@@ -240,7 +241,7 @@ def _merit(left: np.uint64, total: np.uint64) -> float:
     return excess * excess / (left_size * (size - left_size))
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _best_cut(
     work: Scratch, slot: np.uint64, count: np.uint64, total: np.uint64, salt: np.uint64
 ) -> np.uint64:
@@ -252,7 +253,7 @@ def _best_cut(
     return u64(best)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _grow(
     data: Data,
     rules: Rules,
@@ -351,7 +352,7 @@ def _grow(
             total, state = stack[depth, 5], stack[depth, 6]
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _partition(
     rows: np.ndarray,
     start: np.uint64,
@@ -411,7 +412,7 @@ def grow_trees(
     return root
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _find_leaves(
     samples: np.ndarray,
     is_factor: np.ndarray,
@@ -438,7 +439,7 @@ def _find_leaves(
         moving = still
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def sum_leaves(
     samples: np.ndarray, is_factor: np.ndarray, nodes: Nodes, roots: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
@@ -456,7 +457,7 @@ def sum_leaves(
     return votes
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def out_of_bag_leaves(
     data: Data,
     work: Scratch,

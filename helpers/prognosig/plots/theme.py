@@ -1,7 +1,7 @@
 """The look that all figures share, their panel letters, and the numbers behind each panel."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -57,6 +57,7 @@ FIELD_TITLES = {
 }
 
 _numbers: WeakKeyDictionary[Axes, list[pd.DataFrame]] = WeakKeyDictionary()
+_left_out: WeakKeyDictionary[Figure, dict[str, str]] = WeakKeyDictionary()
 
 
 def figure(
@@ -64,6 +65,7 @@ def figure(
     height: float,
     widths: Sequence[float] | None = None,
     heights: Sequence[float] | None = None,
+    without: Mapping[str, str] | None = None,
 ) -> tuple[Figure, dict[str, Axes]]:
     """A figure in the project's theme, with its panels.
 
@@ -76,6 +78,8 @@ def figure(
         In inches. Every figure is equally wide.
     widths, heights : sequence of float, optional
         Relative sizes of the columns, and of the rows or blocks.
+    without : mapping, optional
+        Panels to leave out, and for each a reason such as "needs GSE22093". The rest close up.
 
     Returns
     -------
@@ -90,17 +94,25 @@ def figure(
     ['A', 'B', 'C']
     """
     mpl.rcParams.update(THEME)
+    if without:
+        divider = "|" if "|" in mosaic else ";"
+        blocks = ["".join(c for c in one if c not in without) for one in mosaic.split(divider)]
+        shares = list(heights or [1] * len(blocks))
+        heights = [share for share, one in zip(shares, blocks, strict=True) if one.strip(";.")]
+        height *= sum(heights) / sum(shares)
+        mosaic, widths = "|".join(one.strip(";") for one in blocks if one.strip(";.")), None
     canvas = Figure((WIDTH, height), layout="constrained")
+    _left_out[canvas] = dict(without or {})
     FigureCanvasAgg(canvas)
     if "|" in mosaic:
-        blocks = canvas.subfigures(mosaic.count("|") + 1, squeeze=False, height_ratios=heights)
+        parts = canvas.subfigures(mosaic.count("|") + 1, squeeze=False, height_ratios=heights)
         panels: dict[str, Axes] = {}
-        for block, rows in zip(blocks[:, 0], mosaic.split("|"), strict=True):
+        for block, rows in zip(parts[:, 0], mosaic.split("|"), strict=True):
             panels |= block.subplot_mosaic(rows)
     else:
         panels = canvas.subplot_mosaic(mosaic, width_ratios=widths, height_ratios=heights)
     for letter, ax in panels.items():
-        if letter.isupper() and len(panels) > 1:
+        if letter.isupper() and (len(panels) > 1 or without):
             corner = (0, 1), (-8, 7), "axes fraction", "offset points"
             ax.annotate(letter, *corner, ha="right", size=12, weight="bold")
     return canvas, panels
@@ -164,10 +176,19 @@ def headline_numbers(numbers: pd.DataFrame, figure_name: str) -> list[dict[str, 
     return table[["value", "low", "high"]].assign(result=names).to_dict("records")
 
 
-def add_footer(canvas: Figure, text: str, simulated: bool) -> None:
-    stamp = "SIMULATED DATA, not patients. " if simulated else ""
-    colour = RED if simulated else GREY
-    canvas.supxlabel(wrap(stamp + text, 185), x=0.008, ha="left", size=7.5, color=colour)
+def not_drawn(canvas: Figure) -> str:
+    """For the caption: the panels that were left out, and why."""
+    reasons = _left_out.get(canvas, {})
+    return "".join(
+        f" Panel {', '.join(one for one in reasons if reasons[one] == why)} is not drawn: it {why}."
+        for why in dict.fromkeys(reasons.values())
+    )
+
+
+def add_footer(canvas: Figure, text: str, simulated: bool, departure: str = "") -> None:
+    stamp = " ".join(filter(None, ["SIMULATED DATA, not patients." * simulated, departure]))
+    text = f"{stamp} {text}.{not_drawn(canvas)}".strip()
+    canvas.supxlabel(wrap(text, 185), x=0.008, ha="left", size=7.5, color=RED if stamp else GREY)
     if simulated:
         faint: dict[str, Any] = {"size": 64, "color": GREY, "alpha": 0.12, "rotation": 15}
         canvas.text(0.5, 0.5, "SIMULATED", ha="center", va="center", **faint)

@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from prognosig.errors import InputError, examples
 from prognosig.expression.checks import (
@@ -20,6 +19,7 @@ from prognosig.expression.checks import (
     require_reference_size,
     select_genes,
 )
+from prognosig.kernels import compiled
 from prognosig.parallel import in_threads
 from prognosig.random_bits import shuffle
 
@@ -200,7 +200,7 @@ def _to_quantiles(values: np.ndarray, quantiles: np.ndarray, kept: np.ndarray) -
     return _replace_by_rank(values, np.argsort(values, axis=1), quantiles).take(kept, axis=1)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _replace_by_rank(values: np.ndarray, order: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     """Tied values take the quantile at their mean rank, rounded down."""
     normalised = np.empty_like(values)
@@ -214,7 +214,7 @@ def _replace_by_rank(values: np.ndarray, order: np.ndarray, quantiles: np.ndarra
     return normalised
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _walk(sizes: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     """The largest lead, and the largest lag, of the foreground's running share."""
     foreground = total = 0.0
@@ -232,7 +232,7 @@ def _walk(sizes: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     return lead, lag
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _deviations(relative: np.ndarray, order: np.ndarray, profiles: np.ndarray) -> np.ndarray:
     raw = np.empty((len(relative), len(profiles)))
     for sample in range(len(relative)):
@@ -250,7 +250,7 @@ def _deviations(relative: np.ndarray, order: np.ndarray, profiles: np.ndarray) -
     return raw
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _null_sums(
     sizes: np.ndarray, profiles: np.ndarray, draws: np.ndarray, seeds: np.ndarray
 ) -> np.ndarray:

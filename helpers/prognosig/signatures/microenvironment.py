@@ -11,6 +11,7 @@ from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import InputError, option
 from prognosig.expression.checks import as_matrix, is_centred, named
 from prognosig.expression.genes import GeneResolver, hgnc_resolver
+from prognosig.expression.likeness import specimen, strangeness
 from prognosig.io.cache import cached
 from prognosig.io.formats import read_gmt, text_table
 from prognosig.io.registry import fetch
@@ -56,7 +57,7 @@ class _Estimated(Score):
 class Microenvironment(Signature):
     """`name` is `stromal`, `immune`, their sum `estimate`, or `purity` (for Affymetrix only).
 
-    Each sample is scored alone, from its ranks, so there is nothing to fit.
+    Each sample is scored alone, from its ranks, with no reference.
     """
 
     sets: Callable[[], tuple[pd.DataFrame, Mapping[str, Sequence[str]]]] = published_sets
@@ -68,12 +69,18 @@ class Microenvironment(Signature):
         return Coverage.of(pd.Index([*sets["stromal"], *sets["immune"]]).unique(), measured)
 
     def fit(self, reference: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Self:
-        return self
+        """A statement that the arrays are Affymetrix's holds for later ones that look alike."""
+        if self.name != "purity" or not self.affymetrix:
+            return self
+        return replace(self, state={"affymetrix": specimen(self._ranked(reference))})
+
+    def _ranked(self, expression: pd.DataFrame) -> pd.DataFrame:
+        return GeneResolver(self.sets()[0]).to_genes(named(expression), "highest")
 
     def score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None = None) -> Score:
         (background, sets), fraction = self.sets(), 0 if self.allow_partial else SMALLEST_COVERAGE
         expression = named(expression)
-        ranked = GeneResolver(background).to_genes(expression, "highest")
+        ranked = self._ranked(expression)
         coverage = self.coverage(ranked)
         coverage.require("ESTIMATE", fraction, 10, expression.columns)
         measured = Coverage.of(pd.Index(background["symbol"]), ranked.columns)
@@ -102,7 +109,9 @@ class Microenvironment(Signature):
     def from_shared(self, other: Score) -> Score:
         if self.name == "purity" and not self.affymetrix:
             assert isinstance(other, _Estimated)
-            if not _show_affymetrix(other.some_samples):
+            vouched = self.state.get("affymetrix")
+            alike = vouched is not None and not strangeness(vouched, other.some_samples)[1]
+            if not alike and not _show_affymetrix(other.some_samples):
                 raise InputError(
                     "ESTIMATE's purity formula holds for Affymetrix arrays only, and these values "
                     f"do not show that they are. If they are, pass {option('affymetrix', True)}. "

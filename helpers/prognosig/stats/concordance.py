@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.typing import ArrayLike
 
 from prognosig.cohorts.alignment import finite
 from prognosig.cohorts.outcome import Outcome
+from prognosig.kernels import compiled
 from prognosig.stats.estimate import Estimate
 from prognosig.stats.roc import auc
 
@@ -105,7 +105,7 @@ def discrimination(outcome: Outcome, scores: ArrayLike) -> Estimate:
     return overall_concordance(patient_concordance(outcome, scores))
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _count_pairs(keys: np.ndarray, ranks: np.ndarray, n_levels: int) -> np.ndarray:
     """Two sweeps in time, counting by risk in a Fenwick tree (Fenwick 1994)."""
     n = len(keys)
