@@ -17,7 +17,7 @@ from running import command, succeed, write_notebook
 
 from prognosig import FrozenScores, InputError, Notebook, load_model, plots, save_model
 from prognosig.cli.commands import main
-from prognosig.compendium import parameters
+from prognosig.compendium import moving, parameters
 from prognosig.compendium.results import intact_outputs
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.compendium.runner import defaults_of, run_notebook
@@ -148,12 +148,11 @@ def test_a_kill_before_any_one_file_operation_leaves_one_whole_run(tmp_path):
             finally:
                 os._exit(0)
         killed = os.waitpid(child, 0)[1]
-        with folder.held():
-            found.append(assert_one_whole_run(folder, (0, 1)))
+        found.append(assert_one_whole_run(folder, (0, 1)))
         if not killed:
             break
     assert found == sorted(found)
-    assert min(found.count(0), found.count(1)) > 5
+    assert found.count(0) > 5 and found[-2:] == [1, 1]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
@@ -171,8 +170,8 @@ def test_the_command_killed_at_random_times_leaves_one_whole_run(tmp_path, rng):
             time.sleep(delay)
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-        with folder.held():
-            seed = assert_one_whole_run(folder, (seed, new))
+        time.sleep(0.2)  # for a move that was under way
+        seed = assert_one_whole_run(folder, (seed, new))
 
 
 def test_other_parameters_are_stamped_on_figures_and_get_no_verdicts(tmp_path):
@@ -283,3 +282,48 @@ def test_make_installs_only_into_the_projects_own_environment(active, used):
     )
     assert f'"{used or active}/bin/python" -m pip install' in plan
     assert ("--constraint" in plan) == bool(used)
+
+
+def test_a_move_that_was_broken_off_is_completed_by_the_next_notebook(tmp_path, monkeypatch):
+    interactive(tmp_path, 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(subprocess, "run", lambda *_, **__: None)
+        patch.setattr(moving, "settle", lambda _: None)
+        interactive(tmp_path, 1)
+    (half_done,) = tmp_path.glob(".staging/*/tables/90_own-a.csv")
+    half_done.replace(tmp_path / "tables/90_own-a.csv")
+    interactive(tmp_path, 2, finish=False)
+    assert_one_whole_run(RunFolder(tmp_path), [1])
+
+
+def test_in_a_live_kernel_a_failed_or_skipped_cell_keeps_the_last_results(tmp_path):
+    start = (
+        "from prognosig import Notebook; nb = Notebook('90_own', dict(seed=1, "
+        f"output={str(tmp_path)!r}))"
+    )
+    tables = TABLES.replace("nb.finish()", "").replace(
+        "import pandas as pd", "import pandas as pd; seed = 1"
+    )
+    runs = [
+        [start, tables],
+        [start, tables, "1 / 0"],
+        [start],
+        [start, "x + 1", "x = 1", "x + 1", tables],
+    ]
+    code = (
+        "from IPython import InteractiveShell as I; run = I.instance().run_cell\n"
+        "print([[run(cell) for cell in [*cells, 'nb.finish()']][-1].success for cells in "
+        f"{runs!r}])"
+    )
+    assert python(code).splitlines()[-1] == "[True, False, False, True]"
+
+
+def test_files_that_no_run_wrote_are_not_replaced(tmp_path, expression):
+    for number, name in enumerate(["claims.csv", "tables/90_own-a.csv"]):
+        (mine := tmp_path / str(number) / name).parent.mkdir(parents=True)
+        mine.write_text("mine")
+        with pytest.raises(InputError, match="not written by a run"):
+            interactive(tmp_path / str(number), 0)
+    with pytest.raises(InputError, match="not a model"):
+        save_model(FrozenScores(["ggi"]).fit(expression), mine)
+    assert mine.read_text() == "mine"

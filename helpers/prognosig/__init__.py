@@ -9,6 +9,7 @@ from prognosig import imported  # noqa: F401  (before any code that a cached ste
 
 # Loaded on first use, so that `prognosig --help` does not wait for pandas or Numba.
 _HOMES = {
+    "analyses.auditing": ["audit"],
     "catalogue.datasets": ["load_cohort"],
     "cohorts.cohort": ["Cohort"],
     "cohorts.outcome": ["Outcome"],

@@ -6,6 +6,7 @@ _HOMES = {
     "reading": ["account", "with_named_outcome"],
     "applicability": ["accuracy_by_class", "calibration_gain", "compare_variants", "fit_variant"],
     "applying": ["apply_model", "freeze", "refused_alone", "score_table"],
+    "auditing": ["Audit", "audit_column"],
     "centring": ["calls", "mix_constants"],
     "panel": ["against_panel", "score_panel"],
     "recurrence": [

@@ -66,12 +66,11 @@ def apply_model(
     steps, clinical = steps_of(model), cohort.clinical
     stated = [name for name, value in options.items() if value not in (None, "balanced")]
     if stated and not hasattr(steps[0], "states_"):
-        name = "affymetrix" if stated[0] == "options" else stated[0]
-        raise InputError(f"Only saved scores take {option(name)}. Leave it out.")
+        raise InputError(f"Only saved scores take {option(stated[0])}. Leave it out.")
     if takes_expression(model):
         genes = _genes_of(steps[0])
-        table = _under(genes, cohort.expression)
-        basis = None if reference is None else _under(genes, reference.expression)
+        table = under_names(genes, cohort.expression)
+        basis = None if reference is None else under_names(genes, reference.expression)
         clinical = clinical if reference is None else er_of_both(cohort, reference)
     elif reference is not None:
         raise InputError(f"This model takes no expression. Leave out {option('reference')}.")
@@ -90,7 +89,12 @@ def apply_model(
     else:
         _require_sure_scale(known, reference, basis, "reference_scale")
     known = known if basis is None else specimen(basis)
-    return in_parts(lambda part: through_steps(part, basis), table, known)
+    result = in_parts(lambda part: through_steps(part, basis), table, known)
+    if reference is None and "adapted as a batch" not in set(result.get("placed", ())):
+        unused = {"centring", *["er"] * ("gene76" not in result)}.intersection(stated)
+        remark = "is for samples from elsewhere. These are placed as the model's own were."
+        result.attrs["remarks"] += [f"{option(name)} {remark}" for name in sorted(unused)]
+    return result
 
 
 def score_table(
@@ -273,7 +277,7 @@ def _genes_of(model: Any) -> pd.Index:
     return pd.Index([gene for genes in held for gene in genes]).unique()
 
 
-def _under(genes: pd.Index, x: pd.DataFrame) -> pd.DataFrame:
+def under_names(genes: pd.Index, x: pd.DataFrame) -> pd.DataFrame:
     """With the model's names for its genes, whatever the file calls them."""
     for resolver in (packaged_resolver, hgnc_resolver):
         if (lacking := genes.difference(x.columns)).empty:

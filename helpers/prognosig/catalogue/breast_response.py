@@ -15,6 +15,7 @@ from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import InputError
 from prognosig.expression.annotation import u133a_probes
 from prognosig.expression.genes import collapse, hgnc_resolver
+from prognosig.expression.scale import to_log2
 from prognosig.io import frames
 from prognosig.io.cache import cached
 from prognosig.io.columns import spelling
@@ -65,6 +66,14 @@ def _maqc() -> Cohort:
     numbers = samples["source_name_ch1"].str.extract(r"Sample ID -- ([^,]+)")[0].drop_duplicates()
     genes.index = pd.Series(numbers.index, numbers).loc[genes.index].to_list()
     return Cohort.join("", hgnc_resolver().to_genes(genes), samples)
+
+
+@cached
+def _gse20271() -> Cohort:
+    names = ("gse20271_her2_negative", "gse20271_her2_positive")
+    values = pd.concat([r_matrix(r_objects(name)[name]).T for name in names])
+    genes = hgnc_resolver().to_genes(to_log2(values, "linear")[0])
+    return Cohort.join("", genes, geo_fields("gse20271_samples"))
 
 
 @cached
@@ -148,7 +157,7 @@ ENTRIES = [
             | {"t_stage": "prechemo t", "node": "prechemo n", "grade": "bmn grade"}
             | RECEPTORS
         ),
-        None,
+        Copy(_gse20271, caveats=("89 of its 178 patients",)),
         Copy(
             None,
             178,
@@ -156,7 +165,6 @@ ENTRIES = [
             "711fe86a702893a68290b3b6d46f31baa2257d07a3bf69197f079ef662becca3",
             deposited_as="log10",
         ),
-        Copy(lambda: without_expression(geo_fields("gse20271_samples"))),
     ),
     # Second-hand. It has no PR or HER2 field, so none of its patients counts as triple-negative.
     Entry(

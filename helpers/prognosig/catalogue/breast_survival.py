@@ -84,6 +84,17 @@ def _scanb() -> Cohort:
     return Cohort.join("", genes, samples.rename(index=str).rename_axis(None))
 
 
+@cached
+def _gse3143() -> Cohort:
+    """The two tables match row for row."""
+    genes = r_matrix(r_objects("gse3143_expression")["gse3143"]).rename(
+        columns=lambda name: name[3:]
+    )
+    samples = r_objects("gse3143_samples")["gse3143pheno"].astype(object).set_index("TTBNO")
+    samples = samples.rename(index=str).rename_axis(None)
+    return Cohort("", hgnc_resolver().to_genes(genes).set_axis(samples.index), samples)
+
+
 def _ur_rehman() -> Cohort:
     table = geo.supplement("GSE47561", "GSE47561_sample_characteristics.txt.gz")
     matrix = geo.supplement("GSE47561", "GSE47561_log2_RMA_renormalized_data.txt.gz")
@@ -132,6 +143,17 @@ ENTRIES = [
             | {"time": "overall_survival_days", "event": "overall_survival_event"}
         ),
         Copy(_scanb, 400, caveats=("not in the papers",), gene_caveat="half of the genes"),
+        endpoint="death",
+    ),
+    # Its ER level, from 0 to 3, agrees poorly with ESR1.
+    Entry(
+        "GSE3143",
+        Fields(
+            {"time": "Survival_Time(months)", "event": "Status(0=alive,1=dead)"}
+            | {"er": lambda own: number(own["ERlev"]).clip(upper=1)},
+            time_unit="months",
+        ),
+        Copy(_gse3143, 158, caveats=("not in the papers",)),
         endpoint="death",
     ),
     # Unverified, but for the authors' own names for the two outcome columns.

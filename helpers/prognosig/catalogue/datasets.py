@@ -120,7 +120,7 @@ ROLES: dict[str, tuple[str | Loader, str | Loader]] = {
     "hatzis_validation": ("GSE25065", "GSE25065"),
     "gse20194": ("GSE20194", "GSE20194"),
     "maqc": ("GSE20194", Named("GSE20194", _maqc)),
-    "gse20271": (Absent("GSE20271_series_matrix.txt.gz"), "GSE20271"),
+    "gse20271": ("GSE20271", "GSE20271"),
     "gse22093": (Absent("GSE22093_series_matrix.txt.gz"), "GSE22093"),
     "gse32646": (Absent("GSE32646_series_matrix.txt.gz"), "GSE32646"),
     "hess": (Absent("MDA133PredictorTrainAndValidation.xls"), "Hess"),
@@ -136,10 +136,20 @@ ROLES: dict[str, tuple[str | Loader, str | Loader]] = {
     "ur_rehman": ("NKI", "GSE47561"),
     "scanb": ("GSE96058", OUTSIDE),
     "ispy2": ("GSE173839", OUTSIDE),
+    "bild": ("GSE3143", OUTSIDE),
+    "lung_whole_array": ("Beer", OUTSIDE),
     "lung": (Named("GSE31210", lambda one: one.with_caveat("stand-in for GSE90623")), "GSE90623"),
     "lung_transfer_a": ("GSE50081", "GSE50081"),
     "lung_transfer_b": ("GSE30219", "GSE30219"),
     "lung_transfer_c": (Absent("GSE90623, whose place GSE31210 takes here"), "GSE31210"),
+}
+
+
+# By name: the cohorts, of which the first keeps a shared patient.
+COLLECTIONS = {
+    "breast-response": ["GSE25055", "GSE25065", "GSE173839", "GSE16446", "GSE20271", "GSE20194"],
+    "breast-survival": ["METABRIC_200", "GSE96058", "GSE3143", "NKI"],
+    "lung": ["GSE31210", "GSE50081", "GSE30219", "Beer"],
 }
 
 
@@ -180,6 +190,8 @@ SIMULATED = DataSet(
         "ur_rehman": partial(simulated.breast, "SIM_survival_C", 400),
         "scanb": partial(simulated.breast, "SIM_sequenced", 200),
         "ispy2": partial(simulated.breast, "SIM_trial_E", 100),
+        "bild": partial(simulated.breast, "SIM_survival_D", 150),
+        "lung_whole_array": partial(simulated.lung, "SIM_lung_D", 90),
         "lung": partial(simulated.lung, "SIM_lung", 220),
         "lung_transfer_a": partial(simulated.lung, "SIM_lung_A", 130),
         "lung_transfer_b": partial(simulated.lung, "SIM_lung_B", 100),

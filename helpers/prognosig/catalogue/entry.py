@@ -67,6 +67,9 @@ class Entry:
             require_known(settings.time_unit, PER_YEAR, "time unit")
             if {*self.fields.required, *settings.fields}.isdisjoint(TIMES):
                 raise InputError(f"{self.name} has no times. Leave out `time_unit`.")
+            own = self.fields.time_unit
+            if own not in ("", settings.time_unit) and not (settings.clinical or settings.fields):
+                raise InputError(f"The source of {self.name} is in {own}. Leave out `time_unit`.")
         try:
             return self._load(getattr(self, copy), settings, copy == "original")
         except InputError as error:
@@ -120,5 +123,5 @@ def _require_count(what: str, found: float, expected: int | None) -> None:
     if expected not in (None, found):
         raise InputError(
             f"found {found:.0f} {what} where the study has {expected}. The source may have been "
-            "reissued; load_cohort can still read it as any other series, with data='geo'."
+            "reissued. If it is a GEO series, load_cohort can still read it, with data='geo'."
         )

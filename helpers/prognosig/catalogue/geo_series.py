@@ -102,11 +102,13 @@ def from_matrix(
         try:
             if not human:
                 raise SourceUnavailable(f"We read NCBI's counts for human series, not {species}.")
-            files.append(version_of(geo.find_counts(series)))
+            counts = geo.find_counts(series)
         except SourceUnavailable as error:
             with naming(f"{series} has no counts of NCBI's to be had. {error}"):
                 read_series_matrix(matrix[0])  # its complaint names the supplementary files
-        cohort = _from_counts(*files[1], samples, scale)
+        files.append(version_of(counts))
+        with counts.reading():
+            cohort = _from_counts(*files[1], samples, scale)
     else:
         # An analysis of probes does without their genes, if it must.
         with suppress(SourceUnavailable, InputError) if keep_probes else nullcontext():
@@ -114,8 +116,11 @@ def from_matrix(
                 entrez = REGISTERED[platform]()
                 known = pd.DataFrame({"gene": hgnc_resolver().resolve(entrez)}, entrez.index)
             else:
-                files.append(version_of(geo.find_platform(platform, series)))
-                known = genes_by_probe(*files[1], platform, human)
+                table = geo.find_platform(platform, series)
+                version = version_of(table)
+                with table.reading():
+                    known = genes_by_probe(*version, platform, human)
+                files.append(version)
         cohort = _parse(matrix, known[~known.index.duplicated()], keep_probes, scale)
     notes = (*cohort.notes, *version_notes(source, matrix[1]))
     return replace(cohort, name=name, notes=notes, files={str(path): sha for path, sha in files})

@@ -16,7 +16,7 @@ from prognosig.expression.genes import hgnc_resolver
 from prognosig.expression.scale import to_log2
 from prognosig.io.cache import cached
 from prognosig.io.columns import column_of
-from prognosig.io.formats import text_table
+from prognosig.io.formats import r_matrix, r_objects, text_table
 
 DISEASE_FREE = "recurrence or death"
 FLAGGED = "exclude for prognosis analysis due to incomplete resection or adjuvant therapy"
@@ -56,6 +56,15 @@ def _read(source: str) -> Cohort:
     return Cohort.join(
         "", with_gene_names(probes, symbols), samples, features="probes", notes=notes
     )
+
+
+@cached
+def _beer() -> Cohort:
+    """There is no table of genes for its probes."""
+    probes = r_matrix(r_objects("beer_expression")["beer.exprs"]).T
+    samples = r_objects("beer_samples")["michigan"].phenoData.data[["Age", "SEX", "stage"]]
+    samples = r_objects("beer_survival")["beer.survival"].join(samples).rename(index=str)
+    return Cohort.join("", probes, samples.astype(object), features="probes")
 
 
 def _few_probes(source: str) -> Copy:
@@ -119,5 +128,14 @@ ENTRIES = [
         _few_probes("gse30219"),
         Copy(samples=307),
         keep={"adenocarcinoma": ("histology", "ADC")},
+    ),
+    Entry(
+        "Beer",
+        Fields(
+            {"time": "os", "event": "status", "age": "Age", "sex": "SEX", "stage": "stage"},
+            time_unit="months",
+        ),
+        Copy(_beer, 86, caveats=("not in the papers",)),
+        endpoint="death",
     ),
 ]

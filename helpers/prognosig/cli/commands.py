@@ -11,6 +11,7 @@ from prognosig.errors import FAILED, PrognosigError, options_start_with
 
 COHORTS_HELP = "YAML settings for the original cohorts' clinical fields"
 DATA_HELP = "compact, original, simulated or shuffled; default: compact, else simulated"
+ON_HELP = "breast-response, breast-survival or lung; catalogue names, GEO series, files or YAML"
 READING = {
     "genes": ("PLACE", "rows or columns"),
     "scale": (
@@ -113,8 +114,8 @@ def _parser() -> ArgumentParser:
     add("path", metavar="model")
     add("file", help="expression; for an applicability model or a forest, a table of patients")
 
-    add = command("inspect", "cli.files:inspect_file", "say how a file is read", reading)
-    add("file")
+    outcomes = ArgumentParser(add_help=False)
+    add = outcomes.add_argument
     add("--outcome", metavar="NAME", help="the clinical column of the event or the response")
     add("--positive", metavar="A,B", help="its label or labels that are the event")
     add("--time", metavar="A,B", help="its time: one column, two, or dates with the start")
@@ -123,4 +124,22 @@ def _parser() -> ArgumentParser:
     add(
         "--allow-lopsided-loss", action="store_true", help="even if mostly one outcome lacks a time"
     )
+
+    add = command("inspect", "cli.files:inspect_file", "say how a file is read", reading, outcomes)
+    add("file")
+
+    add = command(
+        "audit", "cli.auditing:audit_files", "test a signature on cohorts", reading, outcomes
+    )
+    add("signature", help="a file of genes or of weights, a published name, or a saved model")
+    cohorts: dict = {"nargs": "+", "action": "extend", "metavar": "COHORT"}
+    add("--on", required=True, help=ON_HELP, **cohorts)
+    add("--trained-on", default=[], help="leave out the patients of these", **cohorts)
+    add("--covariates", default="", metavar="A,B", help="default: the catalogue's usual ones")
+    add("--only", default="", metavar="FILTER", help="such as triple-negative, or grade=2|3")
+    add("--horizon", type=float, help="in the first cohort's time unit; default: five years")
+    add("--n-nulls", type=int, default=1000, metavar="N", help="random gene lists (1,000)")
+    add("--seed", type=int, default=0)
+    add("--allow-partial", action="store_true", help="test a cohort with under half of the genes")
+    add("--output", type=Path, metavar="FOLDER", help="default: a folder under runs/")
     return parser

@@ -17,6 +17,7 @@ from prognosig.analyses.applying import (
     apply_model,
     freeze,
     score_table,
+    steps_of,
     takes_expression,
 )
 from prognosig.cohorts.cohort import Cohort
@@ -26,12 +27,10 @@ from prognosig.errors import (
     INCOMPLETE,
     InputError,
     NoExpression,
-    SourceUnavailable,
     options_start_with,
     require_known,
 )
-from prognosig.expression.genes import hgnc_resolver
-from prognosig.expression.identifiers import packaged_resolver
+from prognosig.expression.identifiers import best_resolver
 from prognosig.io.atomic import spare_inputs
 from prognosig.io.csv_output import csv_text
 from prognosig.signatures.breast import Packaged
@@ -61,7 +60,7 @@ def score_file(
     **reading: Any,
 ) -> int:
     asked = _signatures(signatures or "")
-    outputs = [Path(one) for one in (save, report) if one]
+    outputs = [*map(Path, filter(None, [save])), *_report_files(report)]
     spare_inputs(outputs, [file, *reading.values(), *map(str.strip, (signatures or "").split(","))])
     if len({one.resolve() for one in outputs}) < len(outputs):
         raise InputError("--save and --report name one file. Give each its own.")
@@ -92,16 +91,22 @@ def apply_file(
     report: Path | None,
     **reading: Any,
 ) -> int:
-    spare_inputs([report] if report else [], [path, file, *reading.values()])
+    spare_inputs(_report_files(report), [path, file, *reading.values()])
     model = prognosig.load_model(path)
     if takes_expression(model):
         cohort, reference = _cohorts(file, reading, model.reading_)
     else:
         cohort, reference = _read_patients(file, reading), None
+    if affymetrix and "purity" not in getattr(steps_of(model)[0], "states_", ()):
+        raise InputError("--affymetrix is for purity, which this model lacks. Leave it out.")
     stated = AFFYMETRIX if affymetrix else None
     table = apply_model(model, cohort, reference, er=er, centring=centring, options=stated)
     _print(table, report)
     return INCOMPLETE if table.attrs.get("problems") or "unscored" in table.attrs else 0
+
+
+def _report_files(report: Path | None) -> list[Path]:
+    return [report, *report.glob("*.html")] if report else []
 
 
 def _signatures(listed: str) -> dict[str, Any]:
@@ -113,11 +118,8 @@ def _signatures(listed: str) -> dict[str, Any]:
             continue
         from prognosig.signatures.files import signature_tables
 
-        try:
-            resolver = hgnc_resolver()
-        except SourceUnavailable:
-            resolver = packaged_resolver()
-        found += [(own, genes) for own, (genes, _) in signature_tables(name, resolver).items()]
+        tables = signature_tables(name, best_resolver())
+        found += [(own, genes) for own, (genes, _) in tables.items()]
     if len(dict(found)) < len(found):
         raise InputError("Two signatures have one name. Rename one in its file.")
     return dict(found)

@@ -202,6 +202,14 @@ class Cohort:
         """The patients whose outcome is known, with it as `outcome`. See `Outcome.read`."""
         with naming(self.reading.get("clinical file") or self.name):
             unit = time_unit or self.time_unit
+            if not time and (
+                stated := "time_unit" * bool(time_unit) or "dates" * bool(options.get("dates"))
+            ):
+                raise InputError(f"{option(stated)} needs the times too: give {option('time')}.")
+            if time and self.time_unit not in ("", unit):
+                raise InputError(
+                    f"its times are in {self.time_unit}. Leave out {option('time_unit')}."
+                )
             outcome = Outcome.read(self.clinical, event, time, positive, unit, **options)
         normal = outcome.patients.to_series().map(lambda name: is_normal(str(name))).astype(bool)
         outcome = outcome.without(normal, "normal tissue", allow_lopsided_loss=True)

@@ -94,7 +94,8 @@ def _table_of(platform: str, series: str) -> pd.DataFrame:
     if not geo.PLATFORM.fullmatch(platform):
         return read_platform(Path(platform))
     try:
-        return read_platform(geo.find_platform(platform.upper(), series).fetch(), platform.upper())
+        with geo.find_platform(platform.upper(), series).reading() as file:
+            return read_platform(file, platform.upper())
     except SourceUnavailable as error:
         raise InputError(
             f"its probes need the table of {platform}. {error} Or give that file with "

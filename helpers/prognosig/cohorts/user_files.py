@@ -152,17 +152,16 @@ def read_cohort(
         values, settled, notes = _by_gene(parts, named, scale, collapse, expected)
         assumed = assumed and settled == expected
 
-    seen = [
-        *parts.values.index,
-        *parts.clinical,
-        *parts.identifiers,
-        *([] if table is None else table),
-    ]
-    seen += [name for names in parts.set_aside.values() for name in names]
-    for setting, names in {"ignore": told.ignore, "keep": kept}.items():
-        known = {spelling(name) for name in [*seen, *parts.values.columns]} if names else set()
-        if absent := [name for name in names if spelling(name) not in known]:
-            raise InputError(f"{path} has no column {examples(absent)}. Correct {option(setting)}.")
+    if own_column and side == "rows":
+        raise InputError(f"{path} has its samples in columns. Leave out {option('sample_column')}.")
+    # A list of `not_genes` may come from a caller that serves several files.
+    typed_names = {
+        "ignore": told.ignore,
+        "keep": kept,
+        "not_genes": _names(not_genes) * isinstance(not_genes, str),
+    }
+    with naming(path):
+        _require_columns(typed_names, parts, [] if table is None else list(table))
     own, aside = parts.clinical, {what: who for what, who in parts.set_aside.items() if who}
     notes += [f"set aside as {what}: {examples(who, 12)}" for what, who in aside.items()]
     if normals := [name for name in values.index if is_normal(name)]:
@@ -278,6 +277,15 @@ def _names(given: Any) -> list[str]:
     if isinstance(given, str):
         return [name.strip() for name in given.split(",") if name.strip()]
     return [name for one in given or () for name in _names(one)]
+
+
+def _require_columns(named: Mapping[str, Any], parts: Parts, others: Sequence[str]) -> None:
+    if any(named.values()):
+        seen = [*parts.values.index, *parts.values, *parts.clinical, *parts.identifiers, *others]
+        known = {spelling(name) for names in (seen, *parts.set_aside.values()) for name in names}
+        for setting, names in named.items():
+            if absent := [name for name in names if spelling(name) not in known]:
+                raise InputError(f"it has no column {examples(absent)}. Correct {option(setting)}.")
 
 
 def _is_same(first: Any, second: Any) -> bool:

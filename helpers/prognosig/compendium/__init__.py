@@ -3,9 +3,10 @@
 import lazy_loader
 
 _HOMES = {
+    "audit_report": ["readable_audit"],
     "blinding": ["seal"],
     "contents": ["latest_ledger", "notebook_map"],
-    "examples": ["gbsg2_example"],
+    "examples": ["example_audit", "gbsg2_example"],
     "ledger": ["scoreboard"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_HOMES)

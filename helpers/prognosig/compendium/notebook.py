@@ -6,6 +6,7 @@ import logging
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from inspect import signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
+from prognosig.analyses.auditing import Audit
 from prognosig.analyses.reading import account
 from prognosig.catalogue.datasets import OWN_FILES, Absent, data_set
 from prognosig.cohorts.cohort import Cohort
@@ -26,6 +28,7 @@ from prognosig.compendium import ledger, parameters
 from prognosig.compendium.examples import simulated_files
 from prognosig.compendium.results import replace_results
 from prognosig.compendium.run_folder import RunFolder
+from prognosig.compendium.watching import FailedCells
 from prognosig.errors import (
     InputError,
     SourceUnavailable,
@@ -39,6 +42,7 @@ from prognosig.io.csv_output import write_csv
 from prognosig.io.download import sha256_of
 from prognosig.io.registry import LACKED
 from prognosig.models.tasks import CrossValidation, Task, cross_validate_all
+from prognosig.plots.audit import audit_figures
 from prognosig.plots.theme import add_footer, headline_numbers, not_drawn, numbers_of
 from prognosig.stats.estimate import Estimate
 
@@ -93,7 +97,10 @@ class Notebook:
         # Until `finish`, nothing is written where the last results are.
         self._scratch = TemporaryDirectory()
         self._draft = RunFolder(Path(self._scratch.name)) if self._is_own_run else named
-        self._replaces = self.folder.record(name).get("run")
+        if self._is_own_run and named.path.is_dir():
+            with suppress(InputError), named.held(wait=0):
+                pass  # completes any move that a power cut broke off
+        self._replaces, self._failed = self.folder.record(name).get("run"), FailedCells()
         self._namespace, self._parameters = namespace, parameters.current(namespace)
         parameters.require_used(self._parameters)
         self._departures: dict[str, str] = {}
@@ -218,6 +225,14 @@ class Notebook:
         if rows:
             self.show(table.head(rows))
 
+    def show_audit(self, result: Audit) -> None:
+        """An audit's table, what it left out, and its figures."""
+        self.table(result.table, "audit", "Every number of the audit.", rows=0)
+        notes = {name or "all": " ".join(own) for name, own in result.notes.items() if own}
+        self.show(pd.Series(notes, name="Notes", dtype=object).rename_axis("Cohort").to_frame())
+        for name, (figure, caption) in audit_figures(result).items():
+            self.save(figure, caption, result.cohorts.values(), name)
+
     def save_model(self, model: Any, trained_on: Cohort | None = None) -> None:
         from prognosig.models.storage import save_model
 
@@ -311,6 +326,7 @@ class Notebook:
 
     def _put_in_place(self, record: dict[str, Any]) -> None:
         """In JupyterLab or under plain papermill. Otherwise the runner does this."""
+        self._require_whole_run(record)
         with self.folder.held(), self.folder.staging() as stage:
             expected, self._replaces = self._replaces, self.folder.record(self.name).get("run")
             if self._replaces != expected:
@@ -323,6 +339,22 @@ class Notebook:
             replace_results(self.folder, stage, self.name, record, inputs)
         self._replaces = record["run"]
         self.say(f"The results are in {self.folder.path}.")
+
+    def _require_whole_run(self, record: Mapping[str, Any]) -> None:
+        remedy = "The last results are kept. Run all the cells again, from the top."
+        for line in self._failed.first_lines.values():
+            raise InputError(f"The cell that starts `{line}` failed. {remedy}")
+        old = self.folder.record(self.name)
+        made, before = ({*one.get("figures", ()), *one.get("tables", ())} for one in (record, old))
+        alike = all(
+            old.get(part) == record[part]
+            for part in ("parameters", "code", "unavailable", "lacked")
+        )
+        if (skipped := before - made) and (alike or not made):
+            raise InputError(
+                f"This run has not made {examples(sorted(skipped))}. {remedy} If you removed those "
+                "steps, name another `output`."
+            )
 
     def _departure(self) -> str:
         """Checked at each step, since in JupyterLab a parameter can change between two cells."""

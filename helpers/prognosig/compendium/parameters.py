@@ -15,6 +15,7 @@ import numpy as np
 import yaml
 
 from prognosig.errors import InputError, require_known
+from prognosig.io.formats import read_yaml
 from prognosig.io.locations import PUBLISHED
 
 INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
@@ -76,9 +77,9 @@ def require_used(given: Mapping[str, Any]) -> None:
     needs = {name: f"validation_{file}" for name in given if name.startswith("validation_")}
     needs |= {name: "reference" for name in given if name.startswith("reference_")}
     needs |= dict.fromkeys(("clinical", "reading", "sheet", "sample_column"), file)
-    if given.get(file):
+    if given.get(file) or "signature" in given:
         needs |= dict.fromkeys(("time_unit", "dates", "horizon", "min_follow_up"), "time")
-        needs |= dict.fromkeys(("positive", "covariates"), "outcome")
+        needs |= dict.fromkeys(("positive", "time", *["covariates"] * (file in given)), "outcome")
     elif file == "table":  # its example has an outcome of its own
         needs |= dict.fromkeys(("outcome", "positive", "time", "time_unit", "dates"), file)
     needs.pop("validation_share", None)
@@ -128,4 +129,10 @@ def named_files(value: Any) -> list[Path]:
         items = value.values() if isinstance(value, Mapping) else value
         return [file for item in items for file in named_files(item)]
     # Unlike Path.is_file, this is simply False for text too long to be a path.
-    return [Path(value)] if isinstance(value, str) and os.path.isfile(value) else []  # noqa: PTH113
+    if not isinstance(value, str) or not os.path.isfile(value):  # noqa: PTH113
+        return []
+    file, described = Path(value), []
+    if file.suffix.lower() in (".yml", ".yaml"):  # a cohort's description names more files
+        texts = [one for one in read_yaml(file).values() if isinstance(one, str)]
+        described = [file.parent / one for one in texts if os.path.isfile(file.parent / one)]  # noqa: PTH113
+    return [file, *described]

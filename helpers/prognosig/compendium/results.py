@@ -11,7 +11,7 @@ from typing import Any
 
 from prognosig.compendium import ledger
 from prognosig.compendium.report import write_index
-from prognosig.compendium.run_folder import RunFolder
+from prognosig.compendium.run_folder import SUMMARIES, RunFolder
 from prognosig.io.atomic import spare_inputs, write_file
 from prognosig.io.cache import code_fingerprint
 from prognosig.io.csv_output import write_csv
@@ -34,9 +34,14 @@ def replace_results(
     record = record | {"outputs": outputs}
     with _ONE_AT_A_TIME:
         outdated = [file for file in intact_outputs(folder, name) if file not in outputs]
+        outdated.append(folder.failed_notebook(name).relative_to(folder.path).as_posix())
+        spare_inputs((folder.path / file for file in [*outputs, *outdated, *SUMMARIES]), inputs)
+        known: list[Any] = [one.get("outputs") for one in folder.records().values()]
+        # Records of 0.1.0 do not list their files, and a damaged one lists nothing.
+        if None not in known and (folder.record(name) or not folder.record_path(name).exists()):
+            folder.spare(set(outputs).difference(*known))
         stage.write_record(name, record)
         write_summary(stage, dict(sorted((folder.records() | {name: record}).items())))
-        spare_inputs((folder.path / file for file in [*stage.files(), *outdated]), inputs)
         folder.take(stage, outdated)
 
 

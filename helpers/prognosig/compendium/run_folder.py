@@ -1,12 +1,13 @@
 """The layout of `runs/<name>/`, and how new results take the place of old ones.
 
-A notebook writes into a stage. Once that is marked ready its files are moved in, and if the
-process dies on the way, whoever next takes the folder moves the rest.
+A notebook writes into a stage. Once that is marked ready, a process of its own moves the files in,
+so killing the run cannot stop them halfway. After a power cut, the next run moves the rest.
 """
 
 import json
-import shutil
-from collections.abc import Iterator, Sequence
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +17,13 @@ from uuid import uuid4
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from prognosig.compendium import ledger
+from prognosig.compendium import ledger, moving
 from prognosig.errors import InputError
 from prognosig.io.atomic import can_write, write_file
 from prognosig.io.locations import workspace
 
-STAGES, READY = ".staging", ".ready"
+STAGES, OURS = ".staging", ".prognosig"
+SUMMARIES = ("claims.csv", "provenance.json", "report/index.html")
 WAIT_SECONDS = 3  # long enough for another notebook to put its results in
 
 
@@ -68,19 +70,28 @@ class RunFolder:
         return sorted(file.relative_to(self.path).as_posix() for file in found)
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self, wait: float = WAIT_SECONDS) -> Iterator[None]:
         """Keep other runs out. The system frees the lock of a process that dies."""
         if not can_write(self.path):
             raise InputError(f"Cannot write to {self.path}. Name another folder for the output.")
         try:
-            holding = FileLock(self.path / ".lock").acquire(WAIT_SECONDS)
+            holding = FileLock(self.path / ".lock").acquire(wait)
         except Timeout:
             raise InputError(
                 f"Another run is writing to {self.path}. Wait for it, or name another output."
             ) from None
         with holding:
+            if not any((self.path / mark).exists() for mark in (OURS, "records")):
+                self.spare(SUMMARIES)
+                write_file(self.path / OURS, "")
             self.recover()
             yield
+
+    def spare(self, files: Iterable[str]) -> None:
+        for file in (file for file in files if (self.path / file).exists()):
+            raise InputError(
+                f"{self.path / file} was not written by a run. Move it, or name another output."
+            )
 
     @contextmanager
     def staging(self) -> Iterator["RunFolder"]:
@@ -89,7 +100,7 @@ class RunFolder:
         try:
             yield stage
         finally:
-            self._settle(stage)
+            moving.settle(stage.path)
 
     @property
     def home(self) -> "RunFolder":
@@ -98,20 +109,11 @@ class RunFolder:
 
     def take(self, stage: "RunFolder", outdated: Sequence[str]) -> None:
         """From the mark on, the stage's files are the results, and the `outdated` ones are not."""
-        write_file(stage.path / READY, json.dumps(outdated))
-        self._settle(stage)
+        write_file(stage.path / moving.READY, json.dumps([stage.files(), outdated]))
+        mover = [sys.executable, "-I", "-S", moving.__file__, str(stage.path)]
+        subprocess.run(mover, start_new_session=True, check=False, capture_output=True)
+        moving.settle(stage.path)  # if that failed, this says why
 
     def recover(self) -> None:
         for stage in self.path.glob(f"{STAGES}/*"):
-            self._settle(RunFolder(stage))
-
-    def _settle(self, stage: "RunFolder") -> None:
-        if (stage.path / READY).exists():
-            files = stage.files()
-            for parent in {(self.path / file).parent for file in files}:
-                parent.mkdir(exist_ok=True)
-            for file in files:
-                (stage.path / file).replace(self.path / file)
-            for file in json.loads((stage.path / READY).read_bytes()):
-                (self.path / file).unlink(missing_ok=True)
-        shutil.rmtree(stage.path, ignore_errors=True)
+            moving.settle(stage)

@@ -101,7 +101,6 @@ def run_notebook(
             replace_results(folder, stage, name, record, parameters.named_files(settings))
         except InputError as error:
             return replace(run, failure=f"{name}: {error}", kept_old=bool(old))
-    folder.failed_notebook(name).unlink(missing_ok=True)
     return run
 
 

@@ -54,6 +54,9 @@ def named(table: Any) -> pd.DataFrame:
 
 def is_numbering(names: Iterable[object]) -> bool:
     """Are these nearly all whole numbers, each next to another? No list of Entrez IDs is."""
+    some = names[:: len(names) // 100 + 1] if isinstance(names, pd.Index) else ["1"]
+    if not any(str(name)[:1].isdecimal() for name in some):
+        return False  # a transcriptome is asked this for every signature
     texts = [str(name).removesuffix(".0") for name in names]
     numbers = {int(text) for text in texts if text.isdecimal()}
     return len(numbers) > len(texts) / 2 and sum(n + 1 in numbers for n in numbers) + 1 > max(

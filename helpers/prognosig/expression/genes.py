@@ -1,6 +1,8 @@
 """The one gene-identifier resolver, and the collapse of probes to genes."""
 
 import re
+import weakref
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache, partial
 
@@ -16,7 +18,21 @@ COLLAPSE_RULES = ("highest_mean", "most_variable", "average", "highest", "sum")
 _SUFFIX = re.compile(r"^((?:ENSG|[NX][MR]_)\d+)\.\d+$|^(\d+)\.0$")
 
 
-@lru_cache(2**17, typed=True)  # every signature of a panel looks through the same columns
+_looked_through: dict[int, dict[str, list[int]]] = {}
+
+
+def _places(columns: pd.Index) -> dict[str, list[int]]:
+    """Kept while the index lives, since every signature of a panel looks through the same one."""
+    if id(columns) not in _looked_through:
+        places = defaultdict(list)
+        for position, identifier in enumerate(columns):
+            places[_key(identifier)].append(position)
+        _looked_through[id(columns)] = places
+        weakref.finalize(columns, _looked_through.pop, id(columns), None)
+    return _looked_through[id(columns)]
+
+
+@lru_cache(2**17, typed=True)
 def _key(identifier: object) -> str:
     """Letter case, an Ensembl version and the '.0' of a number read as a float do not matter."""
     text = str(identifier).strip().upper()
@@ -41,7 +57,14 @@ class GeneResolver:
             self._symbols.update(known)
 
     def resolve(self, identifiers: Iterable[object]) -> list[str | None]:
-        return [self._symbols.get(_key(identifier)) for identifier in identifiers]
+        if not isinstance(identifiers, pd.Index) or len(identifiers) < len(self._symbols):
+            return [self._symbols.get(_key(identifier)) for identifier in identifiers]
+        found: list[str | None] = [None] * len(identifiers)
+        places = _places(identifiers)
+        for key, symbol in self._symbols.items():
+            for position in places.get(key, ()):
+                found[position] = symbol
+        return found
 
     def symbols(self, identifiers: Iterable[object]) -> list[str]:
         """As `resolve`, but an unknown identifier stands for itself."""

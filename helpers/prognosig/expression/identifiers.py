@@ -55,6 +55,14 @@ def packaged_resolver() -> GeneResolver:
     )
 
 
+def best_resolver() -> GeneResolver:
+    """For all human genes if HGNC's table can be had, and otherwise for the signatures' own."""
+    try:
+        return hgnc_resolver()
+    except SourceUnavailable:
+        return packaged_resolver()
+
+
 @dataclass(frozen=True)
 class Naming:
     genes: list[str | None]  # for each row; None drops it
@@ -213,7 +221,7 @@ def _symbol_evidence(column: Column) -> tuple[int, bool]:
 
 
 def _as_they_are(names: Sequence[str], kind: str) -> Naming:
-    repaired, notes = _repair_dates(names)
+    repaired, notes = repair_dates(names)
     if kind == "gene symbols":  # among those, a number is a date that Excel has made one
         repaired = ["" if _is_number(name) else name for name in repaired]
     known = packaged_resolver().resolve(repaired)
@@ -245,7 +253,7 @@ def _mapped(genes: list[str | None], kind: str) -> Naming:
     )
 
 
-def _repair_dates(names: Sequence[str]) -> tuple[list[str], list[str]]:
+def repair_dates(names: Sequence[str]) -> tuple[list[str], list[str]]:
     repaired = list(names)
     mended: list[str] = []
     lost: list[str] = []

@@ -78,7 +78,7 @@ def apart(known: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
         return far
     # A batch from elsewhere has its own spread, and may reach below the limit by that alone.
     logs = np.log(ratios.to_numpy() + 1e-9)
-    own = ~far & (logs < np.median(logs[far]) - FEWEST_SDS * max(_spread(logs[far]), 0.07))
+    own = ~far & (logs < np.median(logs[far]) - FEWEST_SDS * _spread(logs[far]).clip(0.07))
     return ~own if own.sum() >= (~far).sum() / 2 else nobody
 
 

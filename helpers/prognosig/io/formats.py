@@ -21,7 +21,7 @@ def r_objects(source: str) -> dict[str, Any]:
     with warnings.catch_warnings():
         # It warns of every Bioconductor class and unmarked ASCII string; we read the plain slots.
         warnings.simplefilter("ignore", UserWarning)
-        return rdata.read_rda(path)
+        return {source: rdata.read_rds(path)} if path.suffix == ".rds" else rdata.read_rda(path)
 
 
 def r_matrix(matrix: Any) -> pd.DataFrame:

@@ -49,7 +49,7 @@ def load(source: Any, sheet: str = "") -> Frame | list[list[str]] | None:
     is_workbook = head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
     is_r = head.startswith((b"RDX2\n", b"RDX3\n", b"X\n\0", b"\xfd7zXZ", b"BZh"))
     if sheet and not is_workbook and not is_r:
-        raise InputError(f"{path} has no sheets. Leave out {option('sheet')}.")
+        raise InputError(f"{path} has no sheets. Leave out the sheet's name.")
     if not isinstance(source, str | PathLike):
         return (
             Frame(_with_names(source)) if isinstance(source, pd.DataFrame) else _annotated(source)

@@ -85,7 +85,9 @@ class Source:
             if file != self.cached or not can_write(file.parent):
                 raise
             aside = file.replace(file.with_name(f"{file.name}.unreadable"))
-            raise InputError(f"{error} It was moved to {aside}.") from error
+            raise InputError(
+                f"{error} It was moved to {aside}; the next run fetches it anew."
+            ) from error
 
     def verify(self, file: Path) -> None:
         digest = sha256_of(file)
@@ -125,7 +127,7 @@ def _require_whole(file: Path, starts: bytes, ends: bytes) -> None:
                 if stream.tell() > MAX_BYTES:
                     raise DamagedFile(f"it unpacks to more than {MAX_BYTES // 2**30} GB")
     except InputError as error:
-        raise DamagedFile("it is a damaged gzip file") from error
+        raise DamagedFile("it is a damaged gzip or zip file") from error
     if ends not in tail:
         raise DamagedFile("it is cut short")
 

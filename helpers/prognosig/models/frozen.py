@@ -60,7 +60,7 @@ class FrozenScores(TransformerMixin, BaseEstimator):
         er_status(_table(clinical), named(reference).index)  # refuses a table of other samples
         self.states_ = {
             name: dict(placed_on(one, reference, _table(clinical)).state)
-            for name, one in self._chosen().items()
+            for name, one in self.chosen().items()
         }
         return self
 
@@ -78,7 +78,7 @@ class FrozenScores(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         chosen = {
             name: one.using(state=self.states_[name], er=None)
-            for name, one in self._chosen().items()
+            for name, one in self.chosen().items()
         }
         for name in (name for name, one in chosen.items() if "affymetrix" in one.state):
             chosen[name] = chosen[name].using(affymetrix=False)  # that was said of other samples
@@ -86,7 +86,7 @@ class FrozenScores(TransformerMixin, BaseEstimator):
             chosen = {name: one.adapted_to(named(reference)) for name, one in chosen.items()}
         return score(expression, chosen, _table(clinical), reference, **options)
 
-    def _chosen(self) -> dict[str, Signature]:
+    def chosen(self) -> dict[str, Signature]:
         return choose(self.signatures, self.allow_partial, self.options, self.er, self.centring)
 
     def fit_transform(

@@ -67,6 +67,11 @@ def save_model(
             f"A {foreign[0]} cannot be saved. These can, alone or in a Pipeline: "
             f"{', '.join(kind.__name__ for kind in MODELS)}."
         )
+    target = Path(path)
+    if target.is_file() and target.stat().st_size and not looks_like_model(target):
+        raise InputError(
+            f"{path} is not a model, and would be overwritten. Save under another name."
+        )
     arrays: list[np.ndarray] = []
     document = {
         "format": FORMAT,
@@ -144,6 +149,13 @@ def _model_in(document: dict[str, Any], archive: zipfile.ZipFile) -> Any:
         raise ValueError("it holds no model")
     model.reading_ = dict(_decode(document.get("reading"), archive) or {})
     return model
+
+
+def looks_like_model(path: Path) -> bool:
+    if path.suffix == ".prognosig" or not path.is_file():
+        return path.suffix == ".prognosig"
+    with path.open("rb") as file:
+        return b"model.json" in file.read(64)  # a zip opens with its first member's name
 
 
 def reading_of(model: Any) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import lazy_loader
 
 _HOMES = {
+    "audit": ["audit_figures", "forest"],
     "comparisons": ["estimates", "importance", "rate_bars", "score_boxes", "tertile_bars"],
     "curves": ["confidence_curves", "estimate_curves", "operating_points", "roc_curves"],
     "many": [

@@ -72,7 +72,10 @@ def estimates(
     ax.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
     if log:
         ax.set_xscale("log")
-        ax.xaxis.set(major_locator=ticker.LogLocator(2, numticks=7), major_formatter="{x:g}")
+        low, high = ax.get_xlim()
+        wide = ticker.LogLocator(2, numticks=7)
+        marks = wide if high > 5 * low else ticker.MaxNLocator(4, steps=[1, 2, 5, 10])
+        ax.xaxis.set(major_locator=marks, major_formatter="{x:g}")
         ax.xaxis.set_minor_formatter(ticker.NullFormatter())
     ax.set_yticks(positions, table.index)
     ax.set(ylim=(len(rows) - 0.4, -0.6), xlabel=xlabel, title=title)

@@ -50,15 +50,16 @@ class OncotypeDX(Packaged):
     limits = 0, 100
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
-        scaled, genes = ONCOTYPE_RANGE * on_range(x, reference), reference.rows
-        unscaled = pd.Series(0.0, x.index)
+        scaled = ONCOTYPE_RANGE * on_range(x, reference).to_numpy()
+        groups, weights = (reference.rows[name].to_numpy() for name in ("group", "weight"))
+        unscaled = np.zeros(len(x))
         for group, (coefficient, floor) in ONCOTYPE_GROUPS.items():
-            weights = genes.loc[genes["group"] == group, "weight"]
-            total = weights.sum()
-            level = scaled[weights.index] @ weights / total if total else ONCOTYPE_RANGE / 2
+            own = groups == group
+            total = weights[own].sum()
+            level = scaled[:, own] @ weights[own] / total if total else ONCOTYPE_RANGE / 2
             unscaled += coefficient * np.maximum(level, floor)
         scores = 20 * (unscaled - 6.7)
-        return scores.clip(0, 100) if self.clip else scores
+        return pd.Series(scores.clip(0, 100) if self.clip else scores, x.index)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress, count
 from typing import TypeAlias
 
 import pandas as pd
@@ -149,8 +150,8 @@ def match(
 def _signature_columns(
     expression: pd.DataFrame, genes: list[str | None]
 ) -> tuple[pd.DataFrame, list[str]]:
-    values = expression.iloc[:, [position for position, gene in enumerate(genes) if gene]]
+    values = expression.iloc[:, list(compress(count(), genes))]
     if values.shape[1]:
         values = as_matrix(values)
         require_log_scale(values)
-    return values, [gene for gene in genes if gene]
+    return values, list(filter(None, genes))

@@ -6,8 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
+from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import InputError
+from prognosig.expression.gaps import fill_gaps
 from prognosig.signatures.matching import Coverage, GeneWeights, Match, gene_table
 from prognosig.signatures.signature import Formula, Score, Signature
 
@@ -25,6 +28,17 @@ def weighted_mean(x: pd.DataFrame, weights: pd.Series) -> pd.Series:
     return pd.Series(total, x.index)
 
 
+def many_means(values: np.ndarray, positions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Samples x lists: `weighted_mean` of each row of `positions`, in values with no gaps."""
+    weights = np.broadcast_to(weights, positions.shape)
+    shares = weights / np.abs(weights).sum(axis=1, keepdims=True)
+    starts = np.arange(len(positions) + 1) * positions.shape[1]
+    lists = csr_array(
+        (shares.ravel(), positions.ravel(), starts), (len(positions), values.shape[1])
+    )
+    return (lists @ values.T).T
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Module(Formula):
     genes: pd.DataFrame
@@ -40,6 +54,17 @@ class Module(Formula):
 
     def formula(self, x: pd.DataFrame, reference: Match, clinical: object) -> pd.Series:
         return weighted_mean(x, reference.rows["weight"])
+
+    def genes_in(self, expression: pd.DataFrame) -> pd.DataFrame:
+        return self._match(expression).values
+
+    def on_other_genes(
+        self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
+    ) -> pd.DataFrame:
+        x = fill_gaps(cohort.expression)
+        positions = x.columns.get_indexer(np.concatenate(lists)).reshape(len(lists), -1)
+        weights = self._match(x).rows["weight"].to_numpy()[: positions.shape[1]]
+        return pd.DataFrame(many_means(x.to_numpy(float), positions, weights), x.index)
 
 
 def module(genes: GeneWeights | pd.DataFrame, weighted: bool = False, **options: Any) -> Module:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.cohort import Cohort
@@ -19,7 +20,7 @@ from prognosig.expression.checks import (
 from prognosig.expression.genes import GeneResolver
 from prognosig.expression.identifiers import packaged_resolver
 from prognosig.expression.likeness import from_elsewhere, specimen
-from prognosig.expression.normalise import matched_to
+from prognosig.expression.normalise import matched_to, standardised
 from prognosig.signatures.centring import (
     CENTRINGS,
     MIX,
@@ -261,10 +262,19 @@ class Formula(Signature):
     def on_other_genes(
         self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
     ) -> pd.DataFrame:
-        if self.balances:  # the other genes cannot tell the status
-            er, _ = status_for_mix(cohort.expression, cohort.clinical, self.er)
-            cohort = replace(cohort, clinical=er.to_frame("er"))
-        return super().on_other_genes(lists, cohort, training)
+        """Each stand-in takes its gene's mean and spread, and so its place in the formula."""
+        x, clinical = cohort.expression, cohort.clinical
+        found, _ = self.using(state={}, allow_partial=True)._placed(x, clinical)
+        own, z = found.values, standardised(x, x).fillna(0).to_numpy().T.copy()
+        centre, spread = own.mean().to_numpy(), own.std().to_numpy()
+
+        def scores(genes: pd.Index) -> np.ndarray:
+            values = z[np.resize(x.columns.get_indexer(genes), len(centre))].T * spread + centre
+            other = pd.DataFrame(values, own.index, own.columns)
+            result = self.formula(other, replace(found, values=other), clinical).to_numpy()
+            return result if result.ndim == 1 else result[:, 0]
+
+        return pd.DataFrame(np.transpose([scores(genes) for genes in lists]), x.index)
 
     def _for(self, expression: pd.DataFrame) -> Self:
         """Itself; or adapted, for a batch from elsewhere."""

@@ -4,8 +4,9 @@ import lazy_loader
 
 _HOMES = {
     "association": ["associate", "association_table", "spearman"],
-    "concordance": ["discrimination"],
+    "concordance": ["discrimination", "discrimination_difference"],
     "confidence": ["ConfidenceRanking", "accuracy_by", "band_table"],
+    "decision": ["AtHorizon"],
     "estimate": [
         "Estimate",
         "NullRange",
@@ -18,6 +19,7 @@ _HOMES = {
         "ratio_of",
         "spread",
     ],
+    "meta": ["pool_estimates"],
     "panel": ["compare_with_panel", "paired_t"],
     "random_genes": ["random_gene_null", "random_gene_scores"],
     "roc": ["auc", "auc_difference", "bootstrap_auc", "roc_points", "specificity_at"],

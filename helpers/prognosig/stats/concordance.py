@@ -10,7 +10,7 @@ from prognosig.cohorts.alignment import finite
 from prognosig.cohorts.outcome import Outcome
 from prognosig.kernels import compiled
 from prognosig.stats.estimate import Estimate
-from prognosig.stats.roc import auc
+from prognosig.stats.roc import auc, auc_difference
 
 PAIR_KINDS = ["concordant", "discordant", "tied"]
 
@@ -46,15 +46,31 @@ def patient_concordance(time: Any, event: Any = None, risk: Any = None) -> pd.Da
     event, risk = (None, event) if risk is None else (event, risk)
     given = next((one for one in (time, event, risk) if isinstance(one, pd.Series)), None)
     outcome = Outcome.survival(time, event, like=None if event is None else given)
-    times, events = np.asarray(outcome.time, float), outcome.event.to_numpy()
-    levels, ranks = np.unique(finite(risk, "risk", outcome.patients), return_inverse=True)
+    risks = finite(risk, "risk", outcome.patients)
+    pairs = pd.DataFrame(pair_counts(*as_survival(outcome), risks), outcome.patients, PAIR_KINDS)
+    return pairs.assign(concordance=right_pairs(pairs) / comparable_pairs(pairs))
+
+
+def as_survival(outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
+    """Times and events. Two classes are survival with one time, and their concordance the AUC."""
+    events = outcome.event.to_numpy()
+    return np.zeros(len(events)) if outcome.time is None else outcome.time.to_numpy(float), events
+
+
+def pair_counts(times: np.ndarray, events: np.ndarray, risks: np.ndarray) -> np.ndarray:
+    """Patients x `PAIR_KINDS`."""
+    levels, ranks = np.unique(risks, return_inverse=True)
     # Non-negative floats sort as their bits do, and the spare bit puts events before censorings.
     keys = (np.abs(times).view(np.uint64) << np.uint64(1)) | ~events
     order = np.argsort(keys)
     counts = np.empty((len(times), 3), np.int64)
     counts[order] = _count_pairs(keys[order], ranks[order], len(levels))
-    pairs = pd.DataFrame(counts, outcome.patients, PAIR_KINDS)
-    return pairs.assign(concordance=right_pairs(pairs) / comparable_pairs(pairs))
+    return counts
+
+
+def concordance_value(times: np.ndarray, events: np.ndarray, risks: np.ndarray) -> float:
+    concordant, discordant, tied = pair_counts(times, events, risks).sum(axis=0).tolist()
+    return (concordant + tied / 2) / (concordant + discordant + tied or np.nan)
 
 
 def right_pairs(pairs: pd.DataFrame) -> pd.Series:
@@ -65,15 +81,20 @@ def comparable_pairs(pairs: pd.DataFrame) -> pd.Series:
     return pairs["concordant"] + pairs["discordant"] + pairs["tied"]
 
 
-def overall_concordance(pairs: pd.DataFrame) -> Estimate:
-    """The cohort's C from `patient_concordance`, with R survival's jackknife interval."""
+def overall_concordance(pairs: pd.DataFrame, baseline: pd.DataFrame | None = None) -> Estimate:
+    """The cohort's C from `patient_concordance`, with R survival's jackknife interval.
+
+    With another score's pairs as the `baseline`, it is the paired difference.
+    """
     comparable = comparable_pairs(pairs).to_numpy()
     if not comparable.sum():
         return Estimate.impossible("no comparable pairs")
-    right = right_pairs(pairs).to_numpy()
+    right = (right_pairs(pairs) - (0 if baseline is None else right_pairs(baseline))).to_numpy()
     value = right.sum() / comparable.sum()
-    influence = (right - value * comparable) / (comparable.sum() / 2)
-    return Estimate.normal(value, np.sqrt((influence**2).sum()), null=0.5).within(0, 1)
+    error = np.linalg.norm(right - value * comparable) / (comparable.sum() / 2)
+    if baseline is None:
+        return Estimate.normal(value, error, null=0.5).within(0, 1)
+    return Estimate.normal(value, error).within(-1, 1)
 
 
 def discrimination(outcome: Outcome, scores: ArrayLike) -> Estimate:
@@ -103,6 +124,35 @@ def discrimination(outcome: Outcome, scores: ArrayLike) -> Estimate:
     if getattr(outcome, "time", None) is None:
         return auc(outcome, scores)
     return overall_concordance(patient_concordance(outcome, scores))
+
+
+def discrimination_difference(outcome: Outcome, scores: ArrayLike, baseline: ArrayLike) -> Estimate:
+    """One score's AUC or concordance minus another's, on the same patients.
+
+    Parameters
+    ----------
+    outcome : Outcome
+        Two classes, or survival.
+    scores, baseline : array-like
+        Higher means likelier, or sooner.
+
+    Returns
+    -------
+    Estimate
+        By DeLong's paired test, or by R survival's.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.stats import discrimination_difference
+    >>> cohort = load_cohort("ur_rehman", "simulated").with_outcome("event", "time")
+    >>> x = cohort.expression
+    >>> discrimination_difference(cohort.outcome, x["MKI67"], x["SIM_NOISE_0"]).direction()
+    1
+    """
+    if outcome.time is None:
+        return auc_difference(outcome, scores, baseline)
+    return overall_concordance(*(patient_concordance(outcome, one) for one in (scores, baseline)))
 
 
 @compiled(nogil=True)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
+from scipy.special import expit, logit, ndtr
 from scipy.stats import binomtest
 
 from prognosig.cohorts.outcome import Outcome
@@ -19,6 +19,13 @@ SCALES: dict[str, Callable[..., np.ndarray]] = {
     "identity": np.asarray,
     "log": np.exp,
     "fisher": np.tanh,
+    "logit": expit,
+}
+LINKS: dict[str, Callable[..., np.ndarray]] = {
+    "identity": np.asarray,
+    "log": np.log,
+    "fisher": np.arctanh,
+    "logit": logit,
 }
 
 

@@ -1,5 +1,6 @@
 """The one random-gene null, for any signature and any outcome."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,51 @@ import pandas as pd
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.outcome import Outcome
 from prognosig.errors import InputError
+from prognosig.kernels import compiled
 from prognosig.signatures.registry import as_signature
-from prognosig.stats.concordance import discrimination
+from prognosig.stats.concordance import as_survival, concordance_value
 from prognosig.stats.estimate import NullRange
-from prognosig.stats.roc import auc_value
 
 
 def directions(outcome: Outcome, scores: pd.DataFrame) -> pd.Series:
     """For each column: -1 if low scores go with the outcome in these patients, otherwise 1."""
-    return 1 - 2 * (_measures(outcome, scores) < 0.5)
+    return 1 - 2 * (measures(outcome, scores) < 0.5)
+
+
+def random_lists(
+    measured: Sequence[pd.Index], present: np.ndarray, n_nulls: int, random_state: int | None
+) -> list[np.ndarray]:
+    """For each cohort: lists x the signature's genes that it has, as positions in its columns.
+
+    `present` is cohorts x the signature's genes. Each gene's stand-in is the same in all cohorts
+    that have it, since a list that does well by luck does so in all of them.
+    """
+    if n_nulls < 1:
+        raise InputError(f"n_nulls must be at least 1, not {n_nulls}.")
+    everything = pd.Index(np.concatenate([genes.to_numpy(object) for genes in measured])).unique()
+    places = np.array([genes.get_indexer(everything) for genes in measured])
+    drawn = _draw(places, present, n_nulls, np.random.default_rng(random_state))
+    return [own[:, has] for own, has in zip(drawn, present, strict=True)]
+
+
+@compiled(nogil=True)
+def _draw(places: np.ndarray, present: np.ndarray, n_nulls: int, rng: Any) -> np.ndarray:
+    drawn = np.full((len(places), n_nulls, present.shape[1]), -1, np.int32)
+    last_used = np.full(places.shape, -1)
+    for null in range(n_nulls):
+        for slot in range(present.shape[1]):
+            unfilled = present[:, slot].sum()
+            while unfilled:
+                gene = int(rng.random() * places.shape[1])
+                for cohort in range(len(places)):
+                    is_open = present[cohort, slot] and drawn[cohort, null, slot] < 0
+                    if is_open and places[cohort, gene] >= 0 and last_used[cohort, gene] < null:
+                        drawn[cohort, null, slot], last_used[cohort, gene] = (
+                            places[cohort, gene],
+                            null,
+                        )
+                        unfilled -= 1
+    return drawn
 
 
 def random_gene_scores(
@@ -64,12 +101,11 @@ def random_gene_scores(
     if training is not None:
         genes = training.expression.columns.intersection(genes)
         cohort, training = cohort.with_genes(genes), training.with_genes(genes)
-    size, rng = len(chosen.coverage(cohort.expression).found), np.random.default_rng(random_state)
+    size = len(chosen.coverage(cohort.expression).found)
     if not size:
         raise InputError(f"{cohort.name} has none of the genes of {chosen.title}.")
-    if n_nulls < 1:
-        raise InputError(f"n_nulls must be at least 1, not {n_nulls}.")
-    lists = [genes[rng.choice(len(genes), size, replace=False)] for _ in range(n_nulls)]
+    [drawn] = random_lists([genes], np.ones((1, size), bool), n_nulls, random_state)
+    lists = [genes[positions] for positions in drawn]
     scores = chosen.on_other_genes(lists, cohort, training)
     if not pd.api.types.is_numeric_dtype(scores.iloc[:, 0]):
         raise InputError(f"{chosen.title} gives classes, not a score that could be ranked.")
@@ -118,15 +154,16 @@ def random_gene_null(
     0.5 (0.4 to 0.7)
     """
     scores = random_gene_scores(signature, cohort, training, n_nulls, random_state)
-    return NullRange.of(_measures(cohort.outcome, scores))
+    return NullRange.of(measures(cohort.outcome, scores))
 
 
-def _measures(outcome: Outcome, scores: pd.DataFrame) -> pd.Series:
+def measures(outcome: Outcome, scores: pd.DataFrame) -> pd.Series:
+    """Each column's AUC or concordance, with no interval."""
+    times, events = as_survival(outcome)
+
     def measure(values: np.ndarray) -> float:
         known = ~np.isnan(values)
-        if outcome.time is None:  # no interval is needed, and this is many times faster
-            return auc_value(outcome.event.to_numpy()[known], values[known])
-        return discrimination(outcome[known], values[known]).value
+        return concordance_value(times[known], events[known], values[known])
 
     columns = scores.loc[outcome.patients].to_numpy(float).T
     return pd.Series([measure(column) for column in columns], scores.columns, float)

@@ -1,0 +1,54 @@
+"""Choosing patients by a few words, such as "triple-negative" or "age<50"."""
+
+import operator
+import re
+
+import pandas as pd
+
+from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.vocabulary import comparable, er_status, number, receptor_status
+from prognosig.errors import InputError, MissingColumn
+from prognosig.io.columns import column_of, spelling
+
+COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+RULE = re.compile(r"(.+?)\s*(<=|>=|!=|==?|<|>)\s*(.+)")
+STATUS = re.compile(r"(er|pr|her2|node)[ _-]?(positive|negative|\+|-)", re.IGNORECASE)
+
+
+def only(cohort: Cohort, rules: str) -> Cohort:
+    """The patients who meet every rule. A `MissingColumn` says that the cohort cannot tell."""
+    for rule in filter(None, map(str.strip, rules.split(","))):
+        cohort = cohort.where(_meets(cohort.clinical, rule), rule)
+    return cohort
+
+
+def _meets(clinical: pd.DataFrame, rule: str) -> pd.Series:
+    if spelling(rule) in ("triplenegative", "tnbc"):
+        meets = _status(clinical, "er", "negative") & _status(clinical, "her2", "negative")
+        try:
+            return meets & _status(clinical, "pr", "negative")
+        except MissingColumn:  # few ER-negative tumours have the progesterone receptor
+            return meets
+    if found := STATUS.fullmatch(rule):
+        status = {"+": "positive", "-": "negative"}.get(found[2], found[2].lower())
+        return _status(clinical, found[1].lower(), status)
+    if spelling(rule) in ("stagei", "stage1"):
+        rule = "stage=I|IA|IB|1|1A|1B"
+    if not (found := RULE.fullmatch(rule)):
+        raise InputError(
+            f"Cannot read the filter {rule!r}. Use triple-negative, er-positive, her2-negative, "
+            "stage-I, or a column as in grade=2|3 or age<50."
+        )
+    column, sign, value = column_of(clinical, found[1]), found[2], found[3]
+    if sign in COMPARISONS:
+        limit = number(pd.Series([value], ["the filter"], name=column.name)).item()
+        return COMPARISONS[sign](number(column), limit)
+    wanted = {comparable(one) for one in value.split("|")}
+    return column.notna() & (column.astype(object).map(comparable).isin(wanted) == (sign != "!="))
+
+
+def _status(clinical: pd.DataFrame, marker: str, status: str) -> pd.Series:
+    if marker == "er" and (er := er_status(clinical, clinical.index)).notna().any():
+        return er == status
+    names = (f"{marker}{end}" for end in ("", " status", " ihc", " status ihc", " status by ihc"))
+    return receptor_status(column_of(clinical, *names)) == status

@@ -1,0 +1,238 @@
+"""`audit` as its users call it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from running import figure_numbers, succeed
+from sklearn.metrics import roc_auc_score
+
+from prognosig import CorrelationKNN, InputError, ResponseSignature, audit, load_cohort, save_model
+from prognosig.analyses import audit_column
+from prognosig.analyses.audit_scores import signature_from
+from prognosig.catalogue.simulated import programme_genes
+from prognosig.cli.commands import main
+from prognosig.cohorts.subgroups import only
+from prognosig.stats.random_genes import random_lists
+
+GENES = ["MKI67", "AURKA", "BIRC5", "CCNB1"]
+QUICKLY = {"n_nulls": 20, "rivals": []}
+
+
+def trial(role):
+    return load_cohort(role, "simulated").with_outcome("response")
+
+
+def test_the_table_counts_each_patient_once_and_leaves_out_training():
+    first, overlapping, other = map(trial, ["hatzis_discovery", "gse20194", "hess"])
+    weights = dict.fromkeys(GENES, 1.0)
+    table = audit(weights, [first, overlapping], "response", ["age"], **QUICKLY).table
+    assert list(table) == ["cohort", "test", "measure", "value", "low", "high", "p", "n", "events"]
+    areas = table.query("test == 'discrimination'").set_index("cohort")
+    assert areas["n"].to_dict() == {first.name: 300, overlapping.name: 120, "pooled": 420}
+    assert areas["value"].iloc[0] == pytest.approx(
+        roc_auc_score(first.outcome, first.expression[GENES].mean(axis=1))
+    )
+    trained = audit(GENES, [overlapping, other], trained_on=first, **QUICKLY)
+    assert len(trained.cohorts[overlapping.name]) == 120
+    assert "from the training patients" in trained.notes[""][0]
+
+
+def test_a_cohorts_own_outcomes_never_turn_a_list():
+    agreeing, contrary = trial("hatzis_discovery"), trial("hess")
+    contrary = replace(
+        contrary, clinical=contrary.clinical.assign(response=1 - contrary.clinical["response"])
+    )
+    result = audit(GENES, [agreeing, contrary], "response", **QUICKLY)
+    assert (result.table.query("test == 'discrimination'")["value"] < 0.4).all()
+    assert "predicts the outcome:" not in result.verdict
+
+
+def test_a_list_of_opposed_genes_does_not_cancel():
+    cohort = trial("hatzis_discovery")
+    genes = programme_genes("proliferation")[-20:]
+    x = cohort.expression.assign(**{gene: 16 - cohort.expression[gene] for gene in genes[:10]})
+    assert (
+        audit(genes, replace(cohort, expression=x), **QUICKLY).estimate("discrimination").low > 0.65
+    )
+
+
+def test_random_lists_are_one_list_in_all_cohorts_and_repeat_no_gene():
+    genes = pd.Index([f"G{i}" for i in range(30)])
+    measured, present = [genes, genes[::-1], genes[:8]], np.ones((3, 6), bool)
+    present[2, :2] = False
+    whole, reverse, part = random_lists(measured, present, 500, 0)
+    assert (whole == 29 - reverse).all()
+    assert {len(set(row)) for row in part} == {4}
+    assert np.ptp(np.bincount(whole.ravel())) < 60
+
+
+def test_a_planted_subgroup_is_named_and_a_marker_of_grade_works_in_none(rng):
+    n = 1000
+    grade, er = rng.integers(1, 4, n), rng.choice(["negative", "positive"], n)
+    patients = pd.DataFrame(
+        {"grade": grade, "er": er, "tracks": grade + rng.normal(size=n), "own": rng.normal(size=n)}
+    )
+    times = rng.exponential(np.exp(-0.7 * grade - 0.6 * patients["own"] * (er == "positive")))
+    cohort = replace(
+        trial("hess"),
+        expression=patients[[]],
+        clinical=patients.assign(t=times, e=1),
+        _outcome=None,
+    )
+    useless, planted = (
+        audit_column(name, cohort, ("t", "e"), ["grade", "er"]).verdict
+        for name in ("tracks", "own")
+    )
+    assert "works in no grade group" in useless
+    assert "er positive" in planted
+    assert "er negative" not in planted
+    assert "differs by er" in planted
+
+
+def test_too_few_events_is_a_verdict():
+    cohort = trial("hess")
+    for events in (3, 8):
+        few = cohort.where(cohort.outcome.event.cumsum().le(events) | ~cohort.outcome.event, "few")
+        assert audit("ggi", few, **QUICKLY).verdict.startswith("Too few events to tell")
+
+
+def test_a_published_score_under_a_new_name_is_recognised(empty_cache):
+    genes = signature_from("ggi").table.query("symbol != ''").set_index("symbol")["weight"]
+    assert (
+        "nearly GGI under another name" in audit(genes.to_dict(), trial("hess"), n_nulls=5).verdict
+    )
+
+
+@pytest.mark.parametrize("model", [ResponseSignature(n_permutations=20), CorrelationKNN(20)])
+def test_a_saved_model_is_not_judged_on_its_own_patients(model, tmp_path):
+    first, new = trial("hess"), trial("hatzis_validation")
+    save_model(model.fit(first.expression, first.outcome), tmp_path / "model")
+    assert "was trained on" in audit(tmp_path / "model", first, **QUICKLY).verdict
+    result = audit(tmp_path / "model", new, trained_on=first, **QUICKLY)
+    assert result.estimate("discrimination").low > 0.55
+    assert np.isfinite(result.estimate("random_genes").p)
+
+
+@pytest.mark.parametrize(
+    ("rule", "query"),
+    [
+        ("Triple negative", "er == pr == her2 == 'negative'"),
+        ("ER+, age<50", "er == 'positive' and age < 50"),
+        ("grade=2|3,node-negative", "grade > 1 and node == 'negative'"),
+        ("PAM50 != basal", "pam50 != 'Basal'"),
+    ],
+)
+def test_filters(rule, query):
+    cohort = trial("hatzis_discovery")
+    assert only(cohort, rule).patients.equals(cohort.clinical.query(query).index)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "MKI67\nAURKA\nBIRC5\nCCNB1\n",
+        "\ufeffGene Symbol\r\nMki67\r\n\r\nSTK15\r\nbirc5 \r\nCCNB1\r\nMKI67\r\n",
+        "# from table 2\nMKI67, AURKA, BIRC5,\nCCNB1",
+        "MKI67 AURKA BIRC5 CCNB1",
+        "Table S1\nrank;gene;description\n1;MKI67;a\n2;AURKA;b\n3;BIRC5;c\n4;CCNB1;d\n",
+        "4288\n6790\n332\n891\n",
+    ],
+)
+def test_a_gene_list_as_people_write_it(text, saved, empty_cache):
+    chosen = signature_from(saved(text, "mine.txt"))
+    assert (set(chosen.genes["symbol"]), chosen.directed) == (set(GENES), False)
+
+
+@pytest.mark.parametrize("text", ["gene,direction\nMKI67,up\nESR1,Down\n", "MKI67\t1\nESR1\t-1\n"])
+def test_signs_are_read(text, saved, empty_cache):
+    chosen = signature_from(saved(text))
+    assert (chosen.genes["weight"].to_list(), chosen.directed) == ([1, -1], True)
+    with pytest.raises(InputError, match="head them 'weight'"):
+        signature_from(saved("gene,t\nMKI67,2.5\nESR1,-3\n"))
+
+
+def test_the_command_on_a_file_and_a_description(saved, tmp_path, capsys, empty_cache):
+    for name, role in (("a", "scanb"), ("b", "bild")):
+        cohort = load_cohort(role, "simulated")
+        saved(cohort.expression.T, f"{name}.csv")
+        clinical = cohort.clinical.assign(months=12 * cohort.clinical["time"])
+        names = {"event": "dead", "age": "Age (y)"} if name == "b" else {}
+        saved(
+            clinical[["age", "event", "months"]].rename(columns=names),
+            f"{name}_patients.csv",
+            index_label="id",
+        )
+    description = (
+        "name: <b>\nexpression: b.csv\nclinical: b_patients.csv\noutcome: dead\ntime: "
+        "months\nfields: {age: Age (y)}"
+    )
+    arguments = [
+        "audit",
+        saved("\n".join([*GENES, "NOSUCH"]), "mine.txt"),
+        "--on",
+        tmp_path / "a.csv",
+        saved(description, "b.yml"),
+    ]
+    arguments += [
+        "--clinical",
+        tmp_path / "a_patients.csv",
+        "--outcome",
+        "event",
+        "--time",
+        "months",
+    ]
+    arguments += ["--covariates", "age", "--n-nulls", 20, "--output", tmp_path / "out"]
+    for _ in range(2):
+        assert main(list(map(str, arguments))) == 0
+    said = " ".join(capsys.readouterr().out.split())
+    assert "mine predicts the outcome" in said
+    assert "no cohort measures them: NOSUCH" in said
+    table = pd.read_csv(tmp_path / "out/audit.csv").query("measure == 'auc_at_horizon'")
+    assert table["cohort"].to_list() == ["a", "<b>", "pooled"]
+    page = (tmp_path / "out/report.html").read_text()
+    assert "<h3>&lt;b&gt;" in page
+    assert page.count('src="data:') == page.count("src=") == 3
+
+
+def test_notebook_41_takes_survival_and_its_baseline_is_not_below_chance(saved, tmp_path, rng):
+    cohort = load_cohort("scanb", "simulated")
+    clinical = cohort.clinical[["er", "time", "event"]].assign(noise=rng.normal(size=len(cohort)))
+    given = {
+        "expression": saved(cohort.expression.T),
+        "clinical": saved(clinical, "c.csv", index_label="id"),
+    }
+    given |= {"outcome": "event", "time": "time", "covariates": "[noise]"}
+    succeed(
+        "run",
+        41,
+        "--quick",
+        "--output",
+        tmp_path / "run",
+        *(x for pair in given.items() for x in ("-p", *pair)),
+    )
+    areas = (
+        figure_numbers(tmp_path / "run", "41_your_scores-outcome")
+        .query("panel == 'A'")
+        .set_index("series")
+    )
+    assert areas.loc["GGI", "low"] > 0.55
+    assert areas.loc["clinical only", "high"] >= 0.5
+
+
+def test_the_collections_need_no_set_up(real_files):
+    genes = [*GENES, "TOP2A", "MELK", "MKI76"]
+    result = audit(genes, "breast-survival", only="er-positive", **QUICKLY)
+    assert list(result.cohorts) == ["METABRIC_200", "GSE96058", "GSE3143", "NKI"]
+    assert "MKI76 (no known gene; MKI67?)" in result.verdict
+    lung = audit(["SPP1", "PLAUR", "VEGFA", "PGK1"], "lung", **QUICKLY)
+    assert list(lung.cohorts) == ["GSE31210", "GSE50081", "GSE30219"]
+    beer = load_cohort("Beer")
+    assert (len(beer), beer.clinical["event"].sum(), (beer.clinical["stage"] == "I").sum()) == (
+        86,
+        24,
+        67,
+    )
+    negative = load_cohort("GSE20271").triple_negative().clinical["response"]
+    assert (len(negative), negative.sum()) == (59, 13)
