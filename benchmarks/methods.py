@@ -11,13 +11,15 @@ import replica
 from scipy.stats import rankdata
 from timing import close, compare, in_r, timed
 
-from prognosig import CorrelationKNN, base_scores, load_cohort, patient_concordance
+from prognosig import CorrelationKNN, Outcome, base_scores, load_cohort, patient_concordance
 from prognosig.expression.batches import combat
 from prognosig.io import download
 from prognosig.io.series_matrix import read_series_matrix
 from prognosig.models.gene_logistic import gene_logistic
 from prognosig.models.leave_out import leave_k_out, leave_out_splits
+from prognosig.signatures.modules import many_means
 from prognosig.stats.concordance import overall_concordance
+from prognosig.stats.regression import Regression, standardised
 
 rng = np.random.default_rng(0)
 
@@ -138,6 +140,33 @@ def concordance():
     )
 
 
+def random_signatures():
+    n, lists = 1900, 300
+    X = rng.normal(8, 1, (n, 2000)) + rng.normal(size=(n, 1)) * rng.normal(0, 0.3, 2000)
+    design = rng.normal(size=(n, 4))
+    failure = np.ceil(
+        rng.exponential(4000 * np.exp(-0.3 * design[:, 0] - X[:, :5].mean(axis=1) + 8))
+    )
+    leaving = rng.integers(500, 4000, n)
+    table = pd.DataFrame(design).assign(
+        time=np.minimum(failure, leaving), event=(failure <= leaving) + 0
+    )
+    outcome = Outcome.read(table.rename(columns=str), "event", "time")
+    positions = np.array([rng.choice(2000, 20, replace=False) for _ in range(lists)])
+
+    def ours():
+        scores = standardised(many_means(X, positions, np.ones(20)))
+        return Regression(outcome).effects(scores, design)[0]
+
+    given = standardised(many_means(X, positions, np.ones(20)))
+    compare(
+        f"{lists} random signatures with adjusted Cox models, {n:,} patients",
+        ours,
+        {"R coxph.fit, given the scores": (lambda: in_r("coxph.fit", table, given), 5)},
+        close(1e-6),
+    )
+
+
 def batch_correction():
     batch = np.sort(rng.integers(6, size=1000))
     X = pd.DataFrame(rng.normal(8, 1, (1000, 12500)) + rng.normal(size=(6, 12500))[batch])
@@ -186,4 +215,12 @@ def series_matrix():
         )
 
 
-JOBS = [base, logistic, leave_five_out, concordance, batch_correction, series_matrix]
+JOBS = [
+    base,
+    logistic,
+    leave_five_out,
+    concordance,
+    random_signatures,
+    batch_correction,
+    series_matrix,
+]

@@ -43,6 +43,17 @@ job <- switch(arguments[1],
     library(survival)
     function() concordance(Surv(time, event) ~ risk, table, reverse = TRUE, influence = 2)$concordance
   },
+  coxph.fit = {
+    library(survival)
+    scores <- doubles(nrow(table))
+    x <- cbind(as.matrix(table[1:4]), 0)
+    y <- Surv(table$time, table$event)
+    control <- coxph.control()
+    function() apply(scores, 2, function(score) {
+      x[, 5] <- score
+      coxph.fit(x, y, NULL, NULL, NULL, control, NULL, "efron", NULL, resid = FALSE)$coefficients[5]
+    })
+  },
   ComBat = {
     suppressMessages(library(sva))
     genes <- t(doubles(nrow(table)))

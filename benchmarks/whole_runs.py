@@ -72,7 +72,7 @@ def quick(folder):
 
 
 def original(folder):
-    replica.build(folder / "site", folder / "cache", replica.FULL)
+    replica.build(folder / "site", replica.FULL)
     with Server(folder / "site") as server:
         arguments = ["reproduce", "--data", "original", "--output", folder / "run"]
         measure("reproduce, original (replica)", folder, arguments, PROGNOSIG_BASE_URL=server.url)

@@ -12,7 +12,7 @@ from prognosig.analyses import audit_cohorts, audit_scores, audit_table, audit_v
 from prognosig.analyses.audit_cohorts import Member
 from prognosig.analyses.audit_scores import Scored, as_genes, rival_scores
 from prognosig.analyses.audit_tests import Examination, Finding, median_cuts, usable_covariates
-from prognosig.cohorts.cohort import Cohort
+from prognosig.cohorts.cohort import Basis, Cohort
 from prognosig.cohorts.overlap import shared_patients
 from prognosig.cohorts.vocabulary import PER_YEAR, number
 from prognosig.errors import InputError, SourceUnavailable, examples, option
@@ -71,6 +71,16 @@ class Audit:
     def table(self) -> pd.DataFrame:
         """`cohort, test, measure, value, low, high, p, n, events`."""
         return audit_table.tidy(self.findings)
+
+    @property
+    def bases(self) -> list[Basis]:
+        """For a figure's footer."""
+        sizes = {name: f"n = {len(one):,}" for name, one in self.cohorts.items()}
+        shares = {name: self.estimate("coverage", cohort=name).value for name in sizes}
+        genes = {
+            name: f", {share:.0%} of the genes" * (share < 1) for name, share in shares.items()
+        }
+        return [Basis(f"{name} ({sizes[name]}{genes[name]})") for name in sizes]
 
     def estimate(self, test: str, measure: str = "", cohort: str = "") -> Estimate:
         """By default the test's first measure; pooled, or in the one cohort that was tested."""

@@ -90,7 +90,7 @@ def write_audit(result: Audit, folder: RunFolder, inputs: Iterable[object]) -> N
         write_csv(result.table, stage.path / "audit.csv")
         figures = []
         for name, (figure, caption) in audit_figures(result).items():
-            add_footer(figure, "; ".join(one.label for one in result.cohorts.values()), False)
+            add_footer(figure, "; ".join(one.label for one in result.bases), False)
             for kind in ("png", "pdf"):
                 figure.savefig(content := io.BytesIO(), format=kind, dpi=150)
                 write_file(stage.path / f"{name}.{kind}", content.getvalue())

@@ -231,7 +231,7 @@ class Notebook:
         notes = {name or "all": " ".join(own) for name, own in result.notes.items() if own}
         self.show(pd.Series(notes, name="Notes", dtype=object).rename_axis("Cohort").to_frame())
         for name, (figure, caption) in audit_figures(result).items():
-            self.save(figure, caption, result.cohorts.values(), name)
+            self.save(figure, caption, result.bases, name)
 
     def save_model(self, model: Any, trained_on: Cohort | None = None) -> None:
         from prognosig.models.storage import save_model
