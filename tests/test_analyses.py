@@ -14,7 +14,6 @@ from prognosig import (
     Cohort,
     CorrelationKNN,
     InputError,
-    ResponseApplicability,
     ResponseSignature,
     analyses,
     load_cohort,
@@ -25,7 +24,7 @@ from prognosig.catalogue import simulated
 from prognosig.cohorts import pool
 from prognosig.models import leave_k_out
 from prognosig.signatures import as_signature
-from prognosig.stats import auc, discrimination, random_gene_null, random_gene_scores, survival_at
+from prognosig.stats import auc, discrimination, random_gene_null, random_gene_scores
 
 PROLIFERATION = [f"SIM_PROLIFERATION_{number}" for number in range(10)]
 
@@ -114,10 +113,12 @@ def test_rescoring_without_self_equals_a_plain_loop_and_removes_the_leak():
     assert roc_auc_score(y, rescored) < 0.7
 
 
-def test_penalised_models_find_planted_response_in_another_batch(training, validation):
+def test_plain_models_find_planted_response_without_the_new_outcomes(training, validation):
     few = training.with_genes(training.expression.columns[::8])
-    for scores in analyses.penalised_scores(few, validation).values():
+    flipped = analyses.plain_scores([few], validation.with_outcome("response", positive=0))
+    for name, scores in analyses.plain_scores([few], validation).items():
         assert roc_auc_score(validation.outcome.event, scores) > 0.7
+        assert scores.equals(flipped[name])
 
 
 @pytest.mark.parametrize("outcome", [("response",), ("event", "time")])
@@ -162,57 +163,54 @@ def test_shuffled_outcomes_give_chance_and_other_splits_keep_the_signal(lung):
     trained = leave_k_out(CorrelationKNN(40), lung.expression, lung.outcome, n_splits=44)
     null = analyses.shuffled_outcome_null(trained, lung, 30)
     assert null.value == pytest.approx(0.5, abs=0.04)
-    splits = analyses.auc_over_splits(CorrelationKNN(40), lung, 0.3, range(6), n_splits=31)
-    assert len(set(splits.draws)) == 6
-    assert splits.value > null.high
-
-
-def test_the_ridge_cox_model_finds_planted_risk(lung):
-    known, new = lung.split(0.3, 0)
-    weights = analyses.ridge_cox_weights(known, known.with_outcome("event", "time").outcome, 10)
-    assert all(int(gene.split("_")[-1]) < 60 for gene in weights.index)
-    survival = new.with_outcome("event", "time").outcome
-    assert discrimination(survival, new.expression[weights.index] @ weights).value > 0.7
-
-
-def test_even_sampling_halves_survival_whatever_the_true_rate():
-    table = pd.DataFrame(
-        {"event": np.arange(200) < 20, "time": np.where(np.arange(200) < 20, 1, 9)}
+    usual, even = (
+        analyses.over_splits(CorrelationKNN(40), lung, 0.3, range(6), evenly)
+        for evenly in (False, True)
     )
-    cohort, everyone = table_cohort(table, "event", "time"), table["time"] > 0
-    assert survival_at(cohort.outcome, 5).value == pytest.approx(0.9)
-    sampled = analyses.survival_if_sampled_evenly(cohort, cohort.outcome, everyone, 5, range(3))
-    assert_allclose(sampled.draws, 0.5)
+    assert usual["validation AUC"].nunique() == 6
+    assert usual["validation AUC"].mean() > null.high
+    rarer = np.sign(0.5 - lung.outcome.event.mean())
+    assert np.sign((usual - even)[["low risk", "high risk"]].mean()).to_list() == [rarer] * 2
 
 
-def test_training_alone_chooses_the_variant_that_sees_the_subgroup():
-    known, new = (table_cohort(table, "response") for table in (TRAIN, TEST))
-    plain = ResponseApplicability(
-        covariates=["age"], outcome_covariates=["group"], n_estimators=100, random_state=0
+def test_beyond_prevalence_by_hand():
+    calls = pd.DataFrame(
+        {
+            "outcome": [1, 1, 0, 0, 0, 0, 0, 0],
+            "p_score": [1, 0, 1, 0, 0, 0, 0, 0],
+            "c_score": range(8),
+        }
     )
-    variants = {"with group": {"covariates": ["group"]}}
-    best, gains = analyses.compare_variants(plain, variants, known, new, n_resamples=100)
-    assert best == "with group"
-    assert gains[best].low > 0.03
-    assert analyses.calibration_gain(plain, known, new, n_resamples=100).high < 0
-    assert not hasattr(plain, "classes_")
+    everyone, top = (analyses.beyond_prevalence(calls, share, n_resamples=0) for share in (1, 0.5))
+    assert everyone["balanced accuracy"].value == pytest.approx((1 / 2 + 5 / 6) / 2)
+    assert everyone["net benefit"].value == pytest.approx((1 - 1 / 3) / 8)
+    assert top["net benefit"].value == 0
 
 
-def test_accuracy_by_class_counts_each_class_in_all_and_in_the_top_quarter():
-    columns = {
-        "c_score": range(8),
-        "outcome": [0, 0, 0, 0, 1, 1, 1, 0],
-        "right": [1, 0, 1, 1, 0, 0, 1, 1],
-    }
-    shares = {
-        row: one.value for row, one in analyses.accuracy_by_class(pd.DataFrame(columns)).items()
-    }
-    assert shares == {
-        "all: RD (5)": 0.8,
-        "all: pCR (3)": 1 / 3,
-        "top quarter: RD (1)": 1,
-        "top quarter: pCR (1)": 1,
-    }
+@pytest.mark.parametrize("outcome", [("response",), ("event", "time")])
+def test_the_effect_score_finds_a_planted_subgroup_and_nothing_else(outcome):
+    """The covariates are prognostic, and they shift the score."""
+    cohorts = [
+        analyses.scored_within(simulated.breast(name, 600).with_outcome(*outcome), "ggi")
+        for name in "AB"
+    ]
+    covariates, rng = ["age", "er", "grade"], np.random.default_rng(0)
+
+    def finds(planted):
+        known, new = (
+            analyses.with_simulated_outcome(
+                one,
+                covariates,
+                rng,
+                one.clinical["age"] < one.clinical["age"].median() if planted else None,
+            )
+            for one in cohorts
+        )
+        confidence = analyses.effect_score(known, new, covariates)
+        return analyses.modification(new, confidence, covariates).direction(1) > 0
+
+    assert np.mean([finds(False) for _ in range(60)]) < 0.1
+    assert np.mean([finds(True) for _ in range(20)]) > 0.7
 
 
 def test_a_split_holds_nobody_twice_and_has_no_gaps(training):

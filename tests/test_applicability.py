@@ -6,7 +6,7 @@ from sklearn.svm import LinearSVC
 
 from prognosig import InputError, ResponseApplicability, SurvivalApplicability
 from prognosig.models.applicability import confidence_band
-from prognosig.stats.confidence import ConfidenceRanking, brier_terms
+from prognosig.stats.confidence import ConfidenceRanking
 from prognosig.stats.roc import auc_value
 
 COVARIATES = ["group", "age"]
@@ -123,11 +123,11 @@ def test_gaps_and_unseen_levels_are_filled_and_counted():
 
 def test_calibration_improves_the_brier_score():
     plain, calibrated = (
-        brier_terms(
-            ResponseApplicability(covariates=COVARIATES, calibrate=flag, random_state=0)
-            .fit(TRAIN, TRAIN["response"])
-            .assess(TEST, TEST["response"])
-        ).mean()
+        ResponseApplicability(covariates=COVARIATES, calibrate=flag, random_state=0)
+        .fit(TRAIN, TRAIN["response"])
+        .assess(TEST, TEST["response"])
+        .eval("(c_score - right) ** 2")
+        .mean()
         for flag in (False, True)
     )
     assert calibrated < plain

@@ -8,7 +8,15 @@ import pytest
 from running import figure_numbers, succeed
 from sklearn.metrics import roc_auc_score
 
-from prognosig import CorrelationKNN, InputError, ResponseSignature, audit, load_cohort, save_model
+from prognosig import (
+    Cohort,
+    CorrelationKNN,
+    InputError,
+    ResponseSignature,
+    audit,
+    load_cohort,
+    save_model,
+)
 from prognosig.analyses import audit_column
 from prognosig.analyses.audit_scores import signature_from
 from prognosig.catalogue.simulated import programme_genes
@@ -236,3 +244,65 @@ def test_the_collections_need_no_set_up(real_files):
     )
     negative = load_cohort("GSE20271").triple_negative().clinical["response"]
     assert (len(negative), negative.sum()) == (59, 13)
+
+
+@pytest.fixture
+def marked(rng):
+    """Five genes that raise the hazard, and a `size` that is the same thing again."""
+    x = pd.DataFrame(
+        rng.normal(8, 1, (240, 30)),
+        columns=programme_genes("proliferation")[:5] + [f"G{i}" for i in range(25)],
+    )
+    x.index = [f"P{i}" for i in range(240)]
+    risk = (x.iloc[:, :5] - 8).sum(axis=1) / 2
+    clinical = pd.DataFrame(
+        {
+            "time": rng.exponential(3 * np.exp(-risk)),
+            "event": 1,
+            "age": rng.normal(60, 9, 240),
+            "size": risk + rng.normal(0, 0.1, 240),
+        }
+    )
+    cohort = Cohort("mine", x, clinical, time_unit="years").with_outcome("event", "time")
+    return dict.fromkeys(x.columns[:5], 1.0), cohort
+
+
+def audited(genes, cohorts, **settings):
+    return audit(genes, cohorts, ("time", "event"), n_nulls=19, rivals=[], **settings)
+
+
+def test_a_named_covariate_is_used_or_named(marked):
+    genes, cohort = marked
+    gappy = replace(cohort, clinical=cohort.clinical.assign(size=cohort.clinical["size"][::2]))
+    verdict = audited(genes, gappy, covariates=["age", "size"]).verdict
+    assert "Nothing shows that it adds to the clinical covariates (in 120 of" in verdict
+    flat = cohort.with_score(cohort.clinical["size"] * 0, "size")
+    assert "not adjusted for size" in audited(genes, flat, covariates=["age", "size"]).verdict
+    with pytest.raises(InputError, match="infinite"):
+        audited(
+            genes, cohort.with_score(cohort.clinical["age"] * np.inf, "age"), covariates=["age"]
+        )
+
+
+def test_a_score_in_reverse_improves_nothing(marked):
+    genes, cohort = marked
+    for reversed_ in (dict.fromkeys(genes, -1.0), -pd.Series(genes)):
+        result = audited(reversed_, cohort, covariates=["age"])
+        assert "in reverse" in result.verdict and "improve" not in result.verdict
+        assert result.estimate("beyond_clinical", "gain").value == pytest.approx(0, abs=1e-9)
+    assert signature_from(pd.Series(1, list(genes))).directed
+
+
+def test_the_verdict_names_its_limits(marked):
+    genes, cohort = marked
+    assert audited(genes, cohort, only="age<60").verdict.startswith("Among age<60 patients only")
+    assert "Nothing can be told at the horizon" in audited(genes, cohort, horizon=900).verdict
+    assert "no patient is left" in audited(genes, cohort, only="age<1").verdict
+    assert "1% of the weight" in audited(genes | {"ABSENT": 500.0}, cohort).verdict
+
+
+def test_ratios_and_typeset_signs_are_weights(tmp_path, empty_cache):
+    for text in ("gene,HR\nESR1,0.5\nMKI67,2", "gene,weight\nESR1,−0.693147\nMKI67,0.693147"):
+        (tmp_path / "list.csv").write_text(text, encoding="utf-8")
+        weights = signature_from(tmp_path / "list.csv").genes["weight"]
+        assert weights.to_list() == pytest.approx([-np.log(2), np.log(2)])

@@ -122,7 +122,7 @@ def test_every_role_names_a_copy_that_its_entry_has():
 
 
 def test_settings_reach_a_cohort_asked_for_by_its_role_or_are_refused(real_files):
-    days, months = (load_cohort("lung", "compact", time_unit=unit) for unit in ("days", "months"))
-    assert np.allclose(months.clinical["time"] * 12, days.clinical["time"] * 365.25, equal_nan=True)
+    with pytest.raises(InputError, match="GSE31210 is in days"):
+        load_cohort("lung", "compact", time_unit="months")
     with pytest.raises(InputError, match="for the catalogue's cohorts"):
         load_cohort("lung", "simulated", time_unit="months")

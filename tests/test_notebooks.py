@@ -97,12 +97,9 @@ def test_the_audits_find_the_planted_duplicates_and_the_leaks(offline):
     assert overlaps[["first", "second", "confirmed"]].to_numpy().tolist() == [
         ["SIM_discovery", "SIM_overlapping", 80]
     ]
-    assert (
-        pd.read_csv(folder / "tables/29_response_audit-findings.csv", index_col=0).loc[
-            "paired inflation", "value"
-        ]
-        > 0
-    )
+    leak = figure_numbers(folder, "29_response_audit-overlap").query("panel == 'B'")
+    assert leak["value"].iloc[-1] > 0
+    assert leak["value"].iloc[0] == 0
     noise = (
         figure_numbers(folder, "39_recurrence_audit-selection")
         .query("panel == 'B'")
@@ -111,7 +108,7 @@ def test_the_audits_find_the_planted_duplicates_and_the_leaks(offline):
     assert noise["102 genes, before"] > 0.9
     assert noise["102 genes, inside"] < 0.62
     labels = (
-        figure_numbers(folder, "19_applicability_audit-shortcuts")
+        figure_numbers(folder, "17_applicability_response_checks-labels")
         .query("panel == 'A'")
         .set_index("series")["value"]
     )

@@ -155,11 +155,16 @@ def test_real_duplicates_are_found_from_expression_alone(real_files):
     assert find_duplicates(hatzis.expression, load_cohort("GSE16446").expression).empty
 
 
-def test_the_panel_has_143_distinct_signatures_and_none_trained_on_these_patients(real_files):
-    pooled = pool([load_cohort("GSE20194"), load_cohort("GSE25065")], duplicates="keep")
-    panel = score_panel(published_panel(), pooled, allow_partial=True)
-    scores, table = panel.scores, panel.table
-    assert len(scores.round(9).T.drop_duplicates()) >= 143
-    assert not table["source"].str.contains("21558518").any()
-    assert set(table["status"]) == {"exact", "second-hand", "substitute"}
-    assert_allclose(scores["Farmer"], -scores["Ignatiadis Stroma1"])
+def test_the_panel_ranks_only_distinct_signatures_that_have_their_genes(real_files):
+    whole, few = (
+        score_panel(published_panel(), load_cohort(name), True)
+        for name in ("GSE173839", "GSE25065")
+    )
+    assert whole.scores.shape[1] >= 143
+    assert not whole.too_few
+    assert "have half their genes" in few.too_few
+    assert not whole.table["source"].str.contains("21558518").any()
+    assert set(whole.table["status"]) == {"exact", "second-hand", "substitute"}
+    assert len({"Farmer", "Ignatiadis Stroma1"} & set(whole.scores)) == 1
+    found = few.table.query("scored")["coverage"].str.extract(r"(\d+) of (\d+)").astype(int)
+    assert (2 * found[0] >= found[1]).all()

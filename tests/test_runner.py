@@ -143,7 +143,8 @@ def test_publishing_copies_real_results_lists_what_moved_and_spares_other_files(
     for place, value in ((figures, 0.7), (folder.path, 0.8)):
         row = claim.row(Estimate(value), "compact", "consistent", "")
         pd.DataFrame([row]).to_csv(place / "claims.csv", index=False)
-    (folder.path / "provenance.json").write_text("{}")
+    for name in ("provenance.json", "findings.json"):
+        (folder.path / name).write_text("{}")
     before = {"notebooks": {"89_gone": {"outputs": ["figures/89_gone.png"]}}}
     (figures / "provenance.json").write_text(json.dumps(before))
     for name, data in (("90_real", "compact"), ("91_example", "own files")):
@@ -166,5 +167,6 @@ def test_publishing_copies_real_results_lists_what_moved_and_spares_other_files(
         **dict.fromkeys(["90_real.png", "90_real.csv", "tables/90_real.csv"], "new"),
         "90_real-my_copy.csv": "old",
         "provenance.json": "{}",
+        "findings.json": "{}",
     }
     assert nbformat.read(notebooks / "91_example.ipynb", 4).cells[-1].execution_count == 3

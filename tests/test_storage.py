@@ -119,13 +119,14 @@ def test_damaged_trees_and_later_formats_are_refused(models, tmp_path):
 
 
 def test_a_model_that_cannot_be_saved_says_so_and_keeps_the_old_file(tmp_path):
-    (tmp_path / "model").write_text("old")
+    save_model(ResponseApplicability(n_estimators=5).fit(PATIENTS, Y), tmp_path / "model")
+    old = (tmp_path / "model").read_bytes()
     model = ResponseApplicability(predictability_model=KNeighborsClassifier(), random_state=0).fit(
         PATIENTS, Y
     )
     with pytest.raises(InputError, match="KNeighborsClassifier cannot be saved"):
         save_model(model, tmp_path / "model")
-    assert (tmp_path / "model").read_text() == "old"
+    assert (tmp_path / "model").read_bytes() == old
 
 
 def test_a_format_1_file_saved_again_is_format_2_with_the_same_results(tmp_path):

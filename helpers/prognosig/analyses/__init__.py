@@ -4,19 +4,24 @@ import lazy_loader
 
 _HOMES = {
     "reading": ["account", "with_named_outcome"],
-    "applicability": ["accuracy_by_class", "calibration_gain", "compare_variants", "fit_variant"],
+    "applicability": [
+        "beyond_prevalence",
+        "effect_score",
+        "fit_variant",
+        "modification",
+        "with_simulated_outcome",
+    ],
     "applying": ["apply_model", "freeze", "refused_alone", "score_table"],
     "auditing": ["Audit", "audit_column"],
     "centring": ["calls", "mix_constants"],
     "panel": ["against_panel", "score_panel"],
     "recurrence": [
-        "auc_over_splits",
-        "ridge_cox_weights",
+        "over_splits",
         "selection_leak",
         "shuffled_outcome_null",
-        "survival_if_sampled_evenly",
+        "transfer_scores",
     ],
-    "response": ["penalised_scores", "rescore_without_self"],
+    "response": ["enrichment_estimates", "plain_scores", "rescore_without_self"],
     "scoring": ["score_cohort", "scored_within", "with_subtypes"],
     "validation": ["clinical_risk", "training_and_validation"],
 }

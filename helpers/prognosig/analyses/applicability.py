@@ -1,6 +1,6 @@
-"""Tests of the applicability framework: other rankings, and variants of its models."""
+"""Tests of the applicability framework: what prevalence explains, and what it does not."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,15 @@ import pandas as pd
 from sklearn.base import clone
 
 from prognosig.cohorts.cohort import Cohort
-from prognosig.stats.confidence import ConfidenceRanking, brier_terms
-from prognosig.stats.estimate import Estimate, bootstrap, proportion
+from prognosig.cohorts.outcome import Outcome
+from prognosig.models.imputation import CovariateFiller
+from prognosig.models.risks import risks_from
+from prognosig.stats.decision import cumulative_hazard
+from prognosig.stats.estimate import Estimate, bootstrap
+from prognosig.stats.regression import Regression, standardised
+from prognosig.stats.roc import auc_value
+
+SLOPE_PENALTY, PLANTED_RATIO = 10.0, 3.0
 
 
 def fit_variant(model: Any, cohort: Cohort, **settings: Any) -> Any:
@@ -41,128 +48,178 @@ def fit_variant(model: Any, cohort: Cohort, **settings: Any) -> Any:
     return clone(model).set_params(**settings).fit(cohort.clinical, cohort.outcome)
 
 
-def accuracy_by_class(assessed: pd.DataFrame) -> dict[str, Estimate]:
-    """Accuracy among responders and among the others: in all patients, and the most confident
-    quarter.
+def beyond_prevalence(
+    assessed: pd.DataFrame, coverage: float = 1.0, **resampling: Any
+) -> dict[str, Estimate]:
+    """Measures of the most confident calls that a rare outcome cannot flatter.
 
     Parameters
     ----------
     assessed : DataFrame
-        From an applicability model's `assess`.
+        From `ResponseApplicability.assess`.
+    coverage : float, default 1
+        The share of patients to keep.
+    **resampling : dict
+        For `bootstrap`.
 
     Returns
     -------
     dict of Estimate
-        Labelled with the group, the class and its size.
+        Balanced accuracy; and net benefit over the better of treating all and none, at a threshold
+        of the whole cohort's response rate.
 
     Examples
     --------
-    >>> from prognosig import ResponseApplicability, load_cohort
-    >>> from prognosig.analyses import accuracy_by_class, fit_variant
-    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
-    >>> model = ResponseApplicability("grade", ["age"], n_estimators=20, random_state=0)
-    >>> assessed = fit_variant(model, cohort).assess(cohort.clinical, cohort.outcome)
-    >>> list(accuracy_by_class(assessed))[:2]
-    ['all: RD (69)', 'all: pCR (31)']
+    >>> import pandas as pd
+    >>> from prognosig.analyses import beyond_prevalence
+    >>> calls = pd.DataFrame({"outcome": [True, False, False, False], "p_score": 0, "c_score": 1})
+    >>> beyond_prevalence(calls, n_resamples=0)["balanced accuracy"].value
+    0.5
     """
-    top = assessed.nlargest(len(assessed) // 4, "c_score")
+    top = assessed[assessed["c_score"] >= assessed["c_score"].quantile(1 - coverage)]
+    odds = assessed["outcome"].mean() / (1 - assessed["outcome"].mean())
+
+    def net_benefit(had: np.ndarray, called: np.ndarray) -> float:
+        worth = np.where(had, 1, -odds)
+        return (worth * called).mean() - max(worth.mean(), 0)
+
+    columns = top["outcome"].to_numpy(bool), (top["p_score"] > 0.5).to_numpy()
     return {
-        f"{group}: {'pCR' if outcome else 'RD'} ({len(members)})": proportion(members["right"])
-        for group, rows in (("all", assessed), ("top quarter", top))
-        for outcome, members in rows.groupby("outcome")
+        "balanced accuracy": bootstrap(auc_value, *columns, **resampling),
+        "net benefit": bootstrap(net_benefit, *columns, **resampling),
     }
 
 
-def compare_variants(
-    model: Any,
-    variants: Mapping[str, Mapping[str, Any]],
-    training: Cohort,
-    validation: Cohort,
-    **resampling: Any,
-) -> tuple[str, dict[str, Estimate]]:
-    """Choose among variants of a model on training alone, and judge them all in validation.
+def effect_score(training: Cohort, new: Cohort, covariates: Sequence[str]) -> pd.Series:
+    """For each new patient: how strongly the `score` bears on the outcome in patients like them.
 
-    Both use the area under accuracy against coverage; in training, from held-out C-scores.
+    It is the score's slope in a ridge regression where that slope may depend on the covariates.
+    Their own effects have other terms, so neither they nor the outcome's rarity can pass for it.
 
     Parameters
     ----------
-    model : ResponseApplicability or SurvivalApplicability
-        The "plain" variant.
-    variants : mapping
-        By name, the parameters to change.
-    training : Cohort
-        The training patients, with their outcome named.
-    validation : Cohort
-        The validation patients, with their outcome named.
-    **resampling : dict
-        `n_resamples` and `random_state`.
+    training, new : Cohort
+        With the clinical field `score`. Only the first needs its outcome.
+    covariates : sequence of str
+        Clinical fields.
 
     Returns
     -------
-    (str, dict of Estimate)
-        The variant that training chose, and each one's gain over the plain one.
+    Series
+        A log odds or hazard ratio per SD of the score.
 
     Examples
     --------
-    >>> from prognosig import ResponseApplicability, load_cohort
-    >>> from prognosig.analyses import compare_variants
-    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
-    >>> training = load_cohort("gse20271", "simulated").with_outcome("response")
-    >>> model = ResponseApplicability("grade", ["age"], n_estimators=20, random_state=0)
-    >>> variants = {"with ER": {"covariates": ["age", "er"]}}
-    >>> best, gains = compare_variants(model, variants, training, cohort, n_resamples=50)
-    >>> list(gains)
-    ['with ER']
+    >>> from prognosig import load_cohort
+    >>> from prognosig.analyses import effect_score, scored_within
+    >>> cohort = load_cohort("metabric_discovery", "simulated").with_outcome("event", "time")
+    >>> cohort = scored_within(cohort, "ggi")
+    >>> effect_score(cohort, cohort, ["er"]).groupby(cohort.clinical["er"]).mean().idxmax()
+    'positive'
     """
-    models = {
-        name: fit_variant(model, training, **settings)
-        for name, settings in {"plain": {}, **variants}.items()
-    }
-    held_out = {
-        name: ConfidenceRanking(one.assess_training(), n_resamples=0).area().value
-        for name, one in models.items()
-    }
-    ranked = {
-        name: ConfidenceRanking(one.assess(validation.clinical, validation.outcome), **resampling)
-        for name, one in models.items()
-    }
-    gains = {name: ranked[name].area_over(ranked["plain"]) for name in variants}
-    return max(held_out, key=held_out.__getitem__), gains
+    (known, others), z = _designs(training, [training, new], covariates), _z(training)
+    terms = np.column_stack([known, z**2, z, known * z[:, None]])
+    penalties = np.r_[np.ones(known.shape[1] + 2), np.full(known.shape[1], SLOPE_PENALTY)]
+    slope, *by_covariate = (
+        Regression(training.outcome).fit(terms, penalties).coefficients[known.shape[1] + 1 :]
+    )
+    return pd.Series(slope + others @ by_covariate, new.patients)
 
 
-def calibration_gain(
-    model: Any, training: Cohort, validation: Cohort, **resampling: Any
-) -> Estimate:
-    """How calibrating the C-score changes its Brier score in validation. Lower is better.
+def modification(cohort: Cohort, confidence: pd.Series, covariates: Sequence[str] = ()) -> Estimate:
+    """Does the `score` bear more on the outcome where a confidence score is high?
 
     Parameters
     ----------
-    model : ResponseApplicability or SurvivalApplicability
-        It is fitted with and without calibration.
-    training : Cohort
-        The training patients, with their outcome named.
-    validation : Cohort
-        The validation patients, with their outcome named.
-    **resampling : dict
-        `n_resamples` and `random_state`.
+    cohort : Cohort
+        With its outcome, and the clinical field `score`.
+    confidence : Series
+        By patient, learned from others.
+    covariates : sequence of str
+        Clinical fields to adjust for.
 
     Returns
     -------
     Estimate
-        The Brier score with calibration minus that without.
+        The factor by which the score's ratio per SD grows with an SD of confidence; 1 is none.
 
     Examples
     --------
-    >>> from prognosig import ResponseApplicability, load_cohort
-    >>> from prognosig.analyses import calibration_gain
-    >>> cohort = load_cohort("hess", "simulated").with_outcome("response")
-    >>> training = load_cohort("gse20271", "simulated").with_outcome("response")
-    >>> model = ResponseApplicability("grade", ["age"], n_estimators=20, random_state=0)
-    >>> print(f"{calibration_gain(model, training, cohort, n_resamples=50):.1f}")
-    -0.1 (-0.1 to -0.0)
+    >>> from prognosig import load_cohort
+    >>> from prognosig.analyses import modification, scored_within
+    >>> cohort = load_cohort("metabric_discovery", "simulated").with_outcome("event", "time")
+    >>> modification(scored_within(cohort, "ggi"), cohort.clinical["er"] == "positive").direction(1)
+    1
     """
-    models = (fit_variant(model, training, calibrate=flag) for flag in (True, False))
-    after, before = (
-        brier_terms(one.assess(validation.clinical, validation.outcome)) for one in models
+    z, c = _z(cohort), standardised(confidence[cohort.patients].to_numpy(float))
+    # Without the square, a curved effect of the score would pass for a difference between patients.
+    terms = np.column_stack([*_designs(cohort, [cohort], covariates), c, z, z**2])
+    return Regression(cohort.outcome).ratio(z * c, terms)
+
+
+def with_simulated_outcome(
+    cohort: Cohort,
+    covariates: Sequence[str],
+    rng: np.random.Generator,
+    only_in: pd.Series | None = None,
+) -> Cohort:
+    """The same patients, with outcomes drawn from a model in which the `score` works alike in all.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        With its outcome, to which that model is fitted, and the clinical field `score`.
+    covariates : sequence of str
+        The model's other terms.
+    rng : Generator
+        For the draws.
+    only_in : Series of bool, optional
+        Plant a subgroup instead: the score has a ratio of 3 per SD there, and no effect elsewhere.
+
+    Returns
+    -------
+    Cohort
+        With about as many events as it had.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from prognosig import load_cohort
+    >>> from prognosig.analyses import scored_within, with_simulated_outcome
+    >>> cohort = scored_within(load_cohort("hess", "simulated").with_outcome("response"), "ggi")
+    >>> len(with_simulated_outcome(cohort, ["er"], np.random.default_rng(0)).outcome)
+    100
+    """
+    real, [design], z = cohort.outcome, _designs(cohort, [cohort], covariates), _z(cohort)
+    *weights, slope = Regression(real).fit(np.column_stack([design, z]), 1.0).coefficients
+    index = design @ weights + z * (
+        slope if only_in is None else np.log(PLANTED_RATIO) * only_in.to_numpy()
     )
-    return bootstrap(np.mean, after - before, **resampling)
+    if real.time is None:
+        drawn = Outcome.of(
+            rng.random(len(z)) < risks_from(real, index, index, np.inf), like=real.event
+        )
+    else:
+        times, events = np.sort(real.time), real.event.to_numpy()
+        reached = cumulative_hazard(real, times, np.exp(index)).searchsorted(
+            rng.exponential(np.exp(-index))
+        )
+        failure = np.r_[times, np.inf][reached]
+        leaving = rng.choice(real.time[~events], len(z))
+        drawn = Outcome.of(failure <= leaving, np.minimum(failure, leaving), like=real.event)
+    return cohort.restricted_to(drawn, "")
+
+
+def _z(cohort: Cohort) -> np.ndarray:
+    return standardised(cohort.clinical["score"].to_numpy(float))
+
+
+def _designs(
+    basis: Cohort, cohorts: Sequence[Cohort], covariates: Sequence[str]
+) -> list[np.ndarray]:
+    """Each cohort's covariates, filled, coded and standardised as those of `basis` are."""
+    if not covariates:
+        return [np.empty((len(one), 0)) for one in cohorts]
+    filler = CovariateFiller(one_hot=True).fit(basis.clinical[list(covariates)])
+    own, *tables = (filler.transform(one.clinical).to_numpy(float) for one in (basis, *cohorts))
+    return [(table - own.mean(axis=0)) / np.maximum(own.std(axis=0), 0.1) for table in tables]

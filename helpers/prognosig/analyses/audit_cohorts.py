@@ -38,6 +38,7 @@ class Member:
     cohort: Cohort
     is_catalogued: bool = False
     covariates: list[str] = field(default_factory=list)
+    asked: Sequence[str] = ()  # the covariates that the user named
     notes: list[str] = field(default_factory=list)
     untestable: str = ""
     outcome_settings: Mapping[str, Any] = field(default_factory=dict)
@@ -186,8 +187,9 @@ def prepare(
         ]
         member.covariates = [name for name in covariates or usual if _has(member.cohort, name)]
         member.cohort = member.cohort.with_covariates(member.covariates)
-        if absent := [name for name in covariates if name not in member.covariates]:
-            member.notes.append(f"It has no {examples(absent)}.")
+        member.asked = covariates
+        if not len(member.cohort) and not member.untestable:
+            member.untestable = "no patient is left" + f" who is {rules}" * bool(rules)
 
 
 def count_once(members: Sequence[Member]) -> None:
@@ -195,6 +197,8 @@ def count_once(members: Sequence[Member]) -> None:
     for position, member in enumerate(members):
         for other in members[:position]:
             _leave_out_repeats(member, f"also in {other.cohort.name}", other.cohort)
+        if not len(member.cohort):
+            member.untestable = "all its patients are in another cohort"
 
 
 def _leave_out_repeats(

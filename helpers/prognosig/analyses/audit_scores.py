@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from prognosig.analyses.applying import under_names
+from prognosig.analyses.panel import score_panel
 from prognosig.analyses.scoring import score_cohort
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.lung import genes_of
@@ -20,7 +21,7 @@ from prognosig.errors import InputError, SourceUnavailable, examples, option
 from prognosig.expression.gaps import MOST_GAPS, fill_gaps
 from prognosig.expression.genes import collapse, hgnc_resolver
 from prognosig.expression.identifiers import best_resolver
-from prognosig.models.cross_validation import stratified_folds
+from prognosig.models.cross_validation import outcome_folds
 from prognosig.models.storage import load_model, looks_like_model
 from prognosig.signatures.centring import tells_its_mix
 from prognosig.signatures.files import identified, signature_tables
@@ -88,6 +89,13 @@ def unusable_genes(signature: Signature, cohorts: Sequence[Cohort]) -> str:
     return f"Not used, since no cohort measures them: {examples(nowhere, 30)}."
 
 
+def share_of_weight(signature: Signature, missing: Sequence[str]) -> float:
+    if not isinstance(signature, Module):
+        return 1.0
+    weights = signature.genes.set_index("symbol")["weight"].abs()
+    return float(1 - weights[weights.index.isin(missing)].sum() / (weights.sum() or 1))
+
+
 def as_needed(cohort: Cohort, signature: Signature) -> Cohort:
     """With its columns as the signature names them: probes, genes or other identifiers."""
     x = cohort.expression
@@ -111,18 +119,12 @@ def as_genes(cohort: Cohort) -> pd.DataFrame:
 
 
 def rival_scores(panel: Sequence[Signature], cohort: Cohort, itself: str = "") -> pd.DataFrame:
-    """Of those with half their genes. One that repeats an earlier one counts once."""
-    scores = {}
-    mix = {} if tells_its_mix(cohort.expression, cohort.clinical) else {"centring": "cohort"}
-    for one in panel:
-        with suppress(InputError):
-            result = score_cohort(cohort, one, allow_partial=True, **mix)
-            if result.coverage.fraction >= 0.5 and result.arms is None and result.values.std():
-                scores[one.title] = result.values
-    table = pd.DataFrame(scores, cohort.patients)
-    alike = np.triu(table.rank().corr().abs().to_numpy() > 0.995, 1).any(axis=0)
-    own = [one.title for one in panel if itself and one.name == itself]
-    return table.loc[:, ~alike].drop(columns=own, errors="ignore")
+    centring = "balanced" if tells_its_mix(cohort.expression, cohort.clinical) else "cohort"
+    one_scale = [one for one in panel if one.name != "gene76"]
+    scores = score_panel(one_scale, cohort, True, centring).scores
+    return scores.drop(
+        columns=[one.title for one in panel if itself and one.name == itself], errors="ignore"
+    )
 
 
 def placed_in(cohort: Cohort, signature: Signature) -> Signature:
@@ -175,7 +177,7 @@ def score_all(
     makers = [maker(signature, *one) for one in zip(everyone, drawn, strict=True)]
     if len(everyone) == 1:
         [lone], outcome = makers, cohorts[0].outcome
-        halves = stratified_folds(outcome.event.to_numpy(), 2, 1, random_state)[0] == 0
+        halves = outcome_folds(outcome, 2, 1, random_state)[0] == 0
         first, second = (
             standardised(lone.facing([_evidence(lone.values, outcome, other)]))
             for other in (~halves, halves)

@@ -68,10 +68,8 @@ class Examination:
         self._add(test, self.ratio, Regression(outcome).ratio(z, design), outcome)
         if np.isnan(self.findings[test, self.ratio].estimate.value):
             return
-        without, including = (
-            held_out(outcome, x, random_state=self.random_state)
-            for x in (design, np.column_stack([design, z]))
-        )
+        without = held_out(outcome, design, np.inf, self.random_state)
+        including = held_out(outcome, np.column_stack([design, z]), np.inf, self.random_state, True)
         self._add(test, f"gain_in_{self.area}", including.gain_over(without), outcome)
         self._add(test, f"{self.area}_of_baseline", without.discrimination, outcome)
 
@@ -94,16 +92,20 @@ class Examination:
         self._add("nearest_published", f"correlation: {name}", correlation, self.outcome[known])
         self._add("nearest_published", f"lead_in_{self.area}: {name}", lead, self.outcome[known])
 
-    def subgroups(self, covariates: pd.DataFrame, cuts: Mapping[str, float]) -> None:
+    def subgroups(
+        self, covariates: pd.DataFrame, cuts: Mapping[str, float], clinical: pd.DataFrame
+    ) -> None:
         """Adjusted for the covariates' risk, or whatever tracks grade would work at every age."""
         outcome, z, design = self._complete(covariates)
-        if outcome.event.nunique() < 2:
+        if not Regression(outcome).informative:
             return
         risk = (
             design @ Regression(outcome).fit(np.column_stack([design, z]), 0.01).coefficients[:-1]
         )
         for name, column in covariates.loc[outcome.patients].items():
-            for level, rows in _levels(column, cuts.get(str(name))).items():
+            unmerged = (column == clinical[name][column.index]).to_numpy(bool)
+            for level, members in _levels(column, cuts.get(str(name))).items():
+                rows = members & unmerged
                 among, beside = (
                     outcome[rows],
                     design_of(pd.DataFrame({"risk": risk[rows].round(9)})),
@@ -119,7 +121,7 @@ class Examination:
         designs = {"with the score": np.column_stack([design, z])}
         designs |= {"clinical only": design} if design.size else {}
         models = {
-            name: held_out(outcome, x, self.horizon, self.random_state)
+            name: held_out(outcome, x, self.horizon, self.random_state, name == "with the score")
             for name, x in designs.items()
         }
         risks = pd.DataFrame({name: model.risks for name, model in models.items()})
@@ -147,8 +149,8 @@ class Examination:
         return self.outcome[rows], self.z[rows], design_of(covariates[rows])
 
 
-def usable_covariates(cohort: Cohort, names: Sequence[str]) -> pd.DataFrame:
-    """Those that vary and are mostly known. A level of a few patients joins the commonest."""
+def usable_covariates(cohort: Cohort, names: Sequence[str], asked: bool) -> pd.DataFrame:
+    """Those that vary and, unless `asked` for, are mostly known. Rare levels join the commonest."""
     columns = {}
     for name, column in cohort.clinical[list(names)].items():
         if is_factor(column):
@@ -161,7 +163,12 @@ def usable_covariates(cohort: Cohort, names: Sequence[str]) -> pd.DataFrame:
             column = column.mask(
                 column.map(counts) < FEWEST_IN_LEVEL, next(iter(counts.index), None)
             )
-        if column.notna().mean() >= KNOWN_ENOUGH and column.nunique() > 1:
+        elif (endless := column.isin([np.inf, -np.inf])).any():
+            raise InputError(
+                f"{cohort.name}: covariate {name!r} is infinite for "
+                f"{examples(column.index[endless])}. Correct it, or leave it empty."
+            )
+        if (asked or column.notna().mean() >= KNOWN_ENOUGH) and column.nunique() > 1:
             columns[name] = column
     return pd.DataFrame(columns, cohort.patients)
 

@@ -10,7 +10,8 @@ from prognosig.stats.estimate import Estimate, format_p
 
 FEWEST_EVENTS, AMPLE_EVENTS = 10, 100
 USEFUL = 0.65  # an AUC or concordance that would be worth having
-SAME_SCORE = 0.9  # a correlation
+SAME_SCORE, UNLIKE = 0.9, 0.3  # correlations
+USEFUL_RATIO = 2.0  # per SD
 ALPHA = 0.05
 NAMES = {"auc": "AUC", "concordance": "concordance"}
 
@@ -29,6 +30,7 @@ def sentences(
     if events < FEWEST_EVENTS or np.isnan(value.value):
         yield f"Too few events to tell: {size}."
         return
+    named = title.replace("The ", "the ", 1) if title.startswith("The ") else title
     if value.low > 0.5:
         yield f"{title} predicts the outcome: {result}."
     elif value.high < 0.5 and not is_turned:
@@ -38,12 +40,12 @@ def sentences(
     elif value.high < 0.5:
         yield f"{title} has no consistent direction, so nothing shows that it predicts: {result}."
     elif value.high < USEFUL:
-        yield f"Nothing shows that {title} predicts the outcome: {result}."
+        yield f"Nothing shows that {named} predicts the outcome: {result}."
     else:
         cause = (
             "Too few events" if events < AMPLE_EVENTS else "The cohorts are too few or too unlike"
         )
-        yield f"{cause} to tell whether {title} predicts the outcome: {result}."
+        yield f"{cause} to tell whether {named} predicts the outcome: {result}."
     estimates = {key: one.estimate for key, one in found.items()}
     reach = estimates.get(("prediction_interval", f"discrimination {area}"), Estimate(np.nan))
     if value.low > 0.5 and reach.low < 0.5:
@@ -54,16 +56,19 @@ def sentences(
         ("beyond_proliferation", "proliferation"),
     ):
         if (test, ratio) in estimates:
+            n = found[test, ratio].n
             yield _beyond(
                 estimates[test, ratio],
                 estimates.get((test, f"gain_in_{area}")),
-                baseline,
+                baseline + f" (in {n:,} of the patients)" * (n < 0.9 * main.n),
                 area,
                 is_turned,
             )
     yield from _nearest(estimates, area)
-    yield from _subgroups(estimates, is_turned)
-    yield from _decision(estimates)
+    adjusted = estimates.get(("beyond_clinical", ratio), Estimate(np.nan))
+    yield from _subgroups(estimates, is_turned, adjusted.direction(1) != 0)
+    if value.value > 0.5:  # only a score that points the stated way could guide anyone
+        yield from _decision(estimates)
 
 
 def _random_genes(
@@ -93,10 +98,13 @@ def _beyond(
     if np.isnan(ratio.value):
         return f"Whether it adds to {baseline} cannot be told: {ratio.remark}."
     numbers = f"adjusted {'odds' if area == 'auc' else 'hazard'} ratio per SD {ratio}"
-    numbers += f", change in {NAMES[area]} {gain:+.3f}" if gain else ""
+    numbers += f", change in {NAMES[area]} {gain:+.3f}" if gain and ratio.value > 1 else ""
+    adds = f"It adds to {baseline}"
+    if gain and gain.value <= 0:
+        adds = f"It is related to the outcome beyond {baseline}, but discriminates no better"
     unclear = f"Nothing shows that it adds to {baseline}"
     reverse = unclear if is_turned else f"It adds to {baseline}, in reverse"
-    return f"{ratio.in_words(f'It adds to {baseline}', reverse, unclear, 1)}: {numbers}."
+    return f"{ratio.in_words(adds, reverse, unclear, 1)}: {numbers}."
 
 
 def _nearest(estimates: dict[tuple[str, str], Estimate], area: str) -> Iterator[str]:
@@ -108,6 +116,12 @@ def _nearest(estimates: dict[tuple[str, str], Estimate], area: str) -> Iterator[
     if alike:
         name = max(alike, key=lambda name: abs(alike[name].value))
         lead, correlation = estimates["nearest_published", f"lead_in_{area}: {name}"], alike[name]
+        if abs(correlation.value) < UNLIKE:
+            yield (
+                "No published signature is like it (correlation at most "
+                f"{abs(correlation.value):.2f})."
+            )
+            return
         opening = (
             f"It is nearly {name} under another name"
             if abs(correlation.value) >= SAME_SCORE
@@ -117,29 +131,46 @@ def _nearest(estimates: dict[tuple[str, str], Estimate], area: str) -> Iterator[
         yield f"{opening} (correlation {correlation.value:.2f}), and its {NAMES[area]} {against}."
 
 
-def _subgroups(estimates: dict[tuple[str, str], Estimate], is_turned: bool) -> Iterator[str]:
-    tested: dict[str, list[str]] = {}
+def _subgroups(
+    estimates: dict[tuple[str, str], Estimate], is_turned: bool, adds: bool
+) -> Iterator[str]:
+    """Some subgroups pass by chance, so one is named only if the whole or its interaction does."""
+    levels: dict[str, dict[str, Estimate]] = {}
     for (test, measure), one in estimates.items():
-        if test == "subgroup" and np.isfinite(one.p):
+        if test == "subgroup":
             name, level = subgroup_of(measure)
-            works = one.p < ALPHA and (one.value > 1 or not is_turned)
-            tested.setdefault(name, []).extend(
-                [f"{name} {level}" + " (in reverse)" * bool(one.value < 1)] * bool(works)
-            )
-    if not tested:
-        return
-    if working := [level for levels in tested.values() for level in levels]:
+            levels.setdefault(name, {})[level] = one
+    differing = {
+        key[1]: one.p for key, one in estimates.items() if key[0] == "interaction" and one.p < ALPHA
+    }
+    working, useless = [], []
+    for name, ratios in levels.items():
+        clear = {
+            level: one
+            for level, one in ratios.items()
+            if one.p < ALPHA and (one.value > 1 or not is_turned)
+        }
+        if adds or name in differing:
+            working += [
+                f"{name} {level}" + " (in reverse)" * bool(one.value < 1)
+                for level, one in clear.items()
+            ]
+        if not (adds or clear) and all(one.high < USEFUL_RATIO for one in ratios.values()):
+            useless.append(f"no {name} group")
+    if working:
         yield f"Beside the covariates, it works in these subgroups: {examples(working, 8)}."
-    else:
-        groups = ", and in ".join(f"no {name} group" for name in tested)
-        yield f"Beside the covariates, as far as these patients show, it works in {groups}."
-    differing = [
-        f"{key[1]} ({format_p(one.p)})"
-        for key, one in estimates.items()
-        if key[0] == "interaction" and one.p < ALPHA
-    ]
+    elif useless:
+        yield (
+            "Beside the covariates, as far as these patients show, it works in "
+            f"{', and in '.join(useless)}."
+        )
+    elif levels:
+        yield "The subgroups are too small to tell for whom it works."
     if differing:
-        yield f"Its effect differs by {examples(differing)}."
+        yield (
+            "Its effect differs by "
+            f"{examples(f'{name} ({format_p(p)})' for name, p in differing.items())}."
+        )
     elif working:
         yield "No subgroup clearly differs from its counterpart."
 
@@ -150,6 +181,9 @@ def _decision(estimates: dict[tuple[str, str], Estimate]) -> Iterator[str]:
         ("all_or_none", "treating all or none"),
     ):
         if gain := estimates.get(("decision", f"net_benefit_over_{measure}")):
+            if gain.low == gain.high == 0:
+                yield f"It would change no decision, against {baseline}."
+                return
             finding = gain.in_words(
                 "It would improve", "It would worsen", "Nothing shows that it would improve"
             )

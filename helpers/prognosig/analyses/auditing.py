@@ -19,13 +19,15 @@ from prognosig.errors import InputError, SourceUnavailable, examples, option
 from prognosig.expression.checks import SMALLEST_REFERENCE
 from prognosig.io.columns import column_of
 from prognosig.signatures.collections import packaged_panel, published_panel
-from prognosig.signatures.proliferation import proliferation
+from prognosig.signatures.proliferation import proliferation_score
 from prognosig.signatures.signature import Signature
 from prognosig.stats.association import spearman
+from prognosig.stats.decision import AtHorizon
 from prognosig.stats.estimate import Estimate
 from prognosig.stats.roc import FEWEST_PER_CLASS
 
 NEEDED_GENES, NEAREST, MOST_NULLS = 0.5, 3, 100_000
+UNADJUSTED, NO_HORIZON = "It is not adjusted for", "Nothing can be told at the horizon"
 DEVELOPED_ON = {"mammaprint": "NKI"}
 
 
@@ -47,6 +49,8 @@ class Audit:
         The patients who were tested.
     examined : mapping
         By cohort: its `scores`, `decision_curve` and `calibration`.
+    only : str
+        The filter that chose the patients.
 
     Examples
     --------
@@ -62,6 +66,7 @@ class Audit:
     notes: Mapping[str, Sequence[str]]
     cohorts: Mapping[str, Cohort] = field(default_factory=dict)
     examined: Mapping[str, Examination] = field(default_factory=dict)
+    only: str = ""
 
     @property
     def verdict(self) -> str:
@@ -75,7 +80,8 @@ class Audit:
     @property
     def bases(self) -> list[Basis]:
         """For a figure's footer."""
-        sizes = {name: f"n = {len(one):,}" for name, one in self.cohorts.items()}
+        among = f"{self.only}, " * bool(self.only)
+        sizes = {name: f"{among}n = {len(one):,}" for name, one in self.cohorts.items()}
         shares = {name: self.estimate("coverage", cohort=name).value for name in sizes}
         genes = {
             name: f", {share:.0%} of the genes" * (share < 1) for name, share in shares.items()
@@ -196,7 +202,7 @@ def audit(
     examined = _examine(tested, scores, horizon, random_state)
     if examined:
         notes.append(_nearest_published(chosen, tested, examined, rivals))
-    return _result(chosen.title, members, examined, coverage, notes, not chosen.directed)
+    return _result(chosen.title, members, examined, coverage, notes, not chosen.directed, only)
 
 
 def audit_column(
@@ -257,17 +263,20 @@ def _check_genes(member: Member, signature: Signature, allow_partial: bool, told
     if signature.name in cohort.scores:
         member.notes.append("The scores are its authors' own, so no random list can match them.")
         return 1.0
+    weight = audit_scores.share_of_weight(signature, coverage.missing)
+    of_weight = f", with {weight:.0%} of the weight" * (weight < coverage.fraction - 0.05)
     member.notes.insert(
         0,
-        f"It has {coverage}"
+        f"It has {coverage}{of_weight}"
         + f", and lacks {examples(coverage.missing, 8)}" * bool(coverage.missing)
         + ".",
     )
     if len(coverage.found) < min(coverage.total, max(2, getattr(signature, "fewest", 4))):
         member.untestable = f"it has {coverage}"
-    elif coverage.fraction < NEEDED_GENES and not allow_partial:
+    elif min(coverage.fraction, weight) < NEEDED_GENES and not allow_partial:
         member.untestable = (
-            f"it has {coverage}; to test with those, pass {option('allow_partial', True)}"
+            f"it has {coverage}{of_weight}; to test with those, pass "
+            f"{option('allow_partial', True)}"
         )
     if DEVELOPED_ON.get(signature.name) == cohort.name:
         member.untestable = f"{signature.title} was developed on these patients"
@@ -304,7 +313,7 @@ def _examine(
 ) -> dict[str, Examination]:
     if not members:
         return {}
-    tables = [usable_covariates(one.cohort, one.covariates) for one in members]
+    tables = [usable_covariates(one.cohort, one.covariates, bool(one.asked)) for one in members]
     examined, cuts = {}, median_cuts(tables)
     for member, scored, covariates in zip(members, scores, tables, strict=True):
         cohort, known = member.cohort, scored.own.notna().to_numpy()
@@ -316,9 +325,15 @@ def _examine(
             cohort.outcome[known], scored.own[known], own_horizon, seed
         )
         tests.discrimination()
+        if unused := [name for name in member.asked if name not in covariates]:
+            member.notes.append(
+                f"{UNADJUSTED} {examples(unused)}, which it lacks or has one value of."
+            )
+        if np.isfinite(own_horizon) and (lacks := AtHorizon.of(tests.outcome, own_horizon).lacks):
+            member.notes.append(f"{NO_HORIZON} ({lacks}).")
         if (covariates := covariates[known]).size:
             tests.beyond("beyond_clinical", covariates)
-            tests.subgroups(covariates, cuts)
+            tests.subgroups(covariates, cuts, cohort.clinical)
             member.notes.append(f"It is adjusted for {examples(covariates, 12)}.")
         else:
             member.notes.append(f"It has no clinical baseline: see {option('covariates')}.")
@@ -329,7 +344,7 @@ def _examine(
                     f"Its random lists come from only {cohort.expression.shape[1]:,} columns "
                     f"({cohort.gene_caveat})."
                 )
-        if cohort.expression.size and (measured := proliferation(as_genes(cohort))):
+        if cohort.expression.size and (measured := proliferation_score(as_genes(cohort))):
             tests.beyond("beyond_proliferation", measured[0][known].to_frame("proliferation"))
             member.notes.append(f"Proliferation is measured by {measured[1]} genes.")
         elif cohort.expression.size:
@@ -340,6 +355,8 @@ def _examine(
 
 def _horizon(member: Member, first_unit: str, stated: float | None) -> float:
     outcome = member.cohort.outcome
+    if stated is not None and not stated > 0:
+        raise InputError(f"{option('horizon')} must be above 0, not {stated}.")
     if outcome.time is None:
         if stated:
             raise InputError(f"This outcome has no times. Leave out {option('horizon')}.")
@@ -404,6 +421,7 @@ def _result(
     coverage: Mapping[str, float],
     notes: Sequence[str],
     is_turned: bool,
+    only: str = "",
 ) -> Audit:
     found = audit_table.gathered(examined, pooled=len(members) > 1)
     if is_turned:  # its direction was learned, so only a result above chance counts
@@ -438,6 +456,15 @@ def _result(
         verdict += [
             f"It could not be tested in {examples((one.cohort.name for one in left_out), 8)}."
         ] * bool(left_out)
+    if only:
+        verdict[0] = f"Among {only} patients only: {verdict[0]}"
+    for start in (UNADJUSTED, NO_HORIZON):
+        verdict += [
+            f"{name}: {note}"
+            for name in tested
+            for note in by_cohort[name]
+            if note.startswith(start)
+        ]
     verdict += [note for note in by_cohort[""] if note.startswith("Not used")]
     findings |= {"pooled": found["pooled"]} if "pooled" in found else {}
-    return Audit(title, verdict, findings, by_cohort, tested, examined)
+    return Audit(title, verdict, findings, by_cohort, tested, examined, only)

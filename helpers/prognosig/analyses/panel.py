@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from prognosig.analyses.scoring import score_cohort
@@ -14,6 +15,8 @@ from prognosig.stats.panel import compare_with_panel
 from prognosig.stats.random_genes import directions
 from prognosig.stats.roc import auc
 
+NEEDED, SAME = 0.5, 0.995  # a share of genes; a correlation
+
 
 @dataclass(frozen=True)
 class PanelScores:
@@ -24,7 +27,18 @@ class PanelScores:
 
     @property
     def label(self) -> str:
-        return f"our panel of {self.scores.shape[1]} signatures, with the coverage in its table"
+        return (
+            f"our panel of {self.scores.shape[1]} distinct signatures that have half "
+            "their genes here"
+        )
+
+    @property
+    def too_few(self) -> str:
+        """Why no claim about a whole panel can be tested, if so."""
+        ranked, listed = self.scores.shape[1], len(self.table)
+        return f"only {ranked} of our {listed} signatures have half their genes here" * (
+            2 * ranked < listed
+        )
 
     def facing(self, known: "PanelScores", training: Cohort) -> pd.DataFrame:
         """The scores, with each unsigned list turned as it faces in the `training` patients."""
@@ -39,6 +53,7 @@ class PanelComparison:
     n: int
     auc: Estimate
     panel: pd.DataFrame
+    scores: pd.DataFrame  # the rivals', as they were turned
 
 
 def score_panel(
@@ -46,8 +61,9 @@ def score_panel(
     cohort: Cohort,
     allow_partial: bool = False,
     centring: str = "balanced",
+    needed: float = NEEDED,
 ) -> PanelScores:
-    """Each signature by its own method. One with too few genes is described, and not scored.
+    """Each signature by its own method. One that lacks genes, or repeats another, is not scored.
 
     Parameters
     ----------
@@ -59,6 +75,8 @@ def score_panel(
         Score from the genes that there are, even if they are fewer than the signature needs.
     centring : str, default "balanced"
         As for `score`.
+    needed : float, default 0.5
+        The share of its genes that even a partial score must have. With 0, repeats stay too.
 
     Returns
     -------
@@ -83,15 +101,26 @@ def score_panel(
     for one in panel:
         try:
             result = score_cohort(cohort, one, allow_partial=allow_partial, centring=centring)
-            scores[one.title], coverage = result.values, result.coverage
+            coverage = result.coverage
+            if (coverage.fraction >= needed or not coverage.total) and result.values.std():
+                scores[one.title] = result.values
         except CoverageError:
             coverage = one.coverage(cohort.expression)
         group = " and ".join(one.groups) or "non-specific"
         direction = "published" if one.directed else "from training"
-        rows.append((one.source, group, one.status, str(coverage), direction, one.title in scores))
-    columns = ["source", "group", "status", "coverage", "direction", "scored"]
+        rows.append((one.source, group, one.status, str(coverage), direction))
+    columns = ["source", "group", "status", "coverage", "direction"]
     table = pd.DataFrame(rows, names, columns)
-    return PanelScores(cohort.name, pd.DataFrame(scores, cohort.patients), table)
+    values = pd.DataFrame(scores, cohort.patients)
+    alike = np.triu(values.rank().corr().abs().to_numpy() > SAME, 1) & bool(needed)
+    repeats = {
+        name: values.columns[one.argmax()]
+        for name, one in zip(values, alike.T, strict=True)
+        if one.any()
+    }
+    values = values.drop(columns=list(repeats))
+    table = table.assign(scored=names.isin(values.columns), repeats=names.map(repeats))
+    return PanelScores(cohort.name, values, table)
 
 
 def against_panel(
@@ -130,4 +159,4 @@ def against_panel(
     scores = rivals.facing(known, training).loc[scored.patients].dropna(axis=1, how="all")
     own = scored.clinical["score"]
     table = compare_with_panel(scored.outcome, own, scores).join(rivals.table[["group", "status"]])
-    return PanelComparison(rivals.cohort, len(scored), auc(scored.outcome, own), table)
+    return PanelComparison(rivals.cohort, len(scored), auc(scored.outcome, own), table, scores)

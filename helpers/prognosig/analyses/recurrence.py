@@ -1,4 +1,4 @@
-"""Tests of the recurrence classifier: leaks, chance, a rival, and how patients were sampled."""
+"""Tests of the recurrence classifier: leaks, chance, transfer, and how patients were sampled."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -6,19 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.model_selection import KFold
 
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.outcome import Outcome
-from prognosig.models.leave_out import LeaveOut, leave_k_out
+from prognosig.models.leave_out import LeaveOut, fewest_splits, leave_k_out
 from prognosig.models.neighbours import CorrelationKNN
 from prognosig.parallel import in_jobs
-from prognosig.stats.concordance import overall_concordance, patient_concordance
 from prognosig.stats.estimate import Estimate, NullRange
 from prognosig.stats.roc import auc, auc_value
-from prognosig.stats.survival import fit_cox, survival_at
-
-COX_PENALTIES = (0.1, 1.0, 10.0)
+from prognosig.stats.survival import survival_at
 
 
 def selection_leak(
@@ -97,129 +93,108 @@ def shuffled_outcome_null(
     return NullRange.of(list(map(auc_value, outcomes, scores)))
 
 
-def auc_over_splits(
-    model: CorrelationKNN, cohort: Cohort, share: float, seeds: Iterable[int], **leaving_out: int
-) -> NullRange:
-    """The validation AUC, over other random splits into training and validation.
+def over_splits(
+    model: CorrelationKNN,
+    cohort: Cohort,
+    share: float,
+    seeds: Iterable[int],
+    evenly: bool = False,
+    held_out: int = 5,
+) -> pd.DataFrame:
+    """The whole study, repeated over random splits into training and validation.
 
     Parameters
     ----------
     model : CorrelationKNN
-        The settings to use.
+        Not yet fitted.
     cohort : Cohort
-        With its outcome named.
+        From `eligible`.
     share : float
-        Of the patients, for validation.
+        Of validation patients.
     seeds : iterable of int
-        One for each draw.
-    **leaving_out : dict
-        `held_out`, `n_splits` and `random_state`, for `leave_k_out`.
+        One for each split.
+    evenly : bool, default False
+        First draw as many patients without a recurrence as there are with one, as the paper did.
+    held_out : int, default 5
+        As for `leave_k_out`. Each training patient is held out twice.
 
     Returns
     -------
-    NullRange
-        What the luck of the split gives.
+    DataFrame
+        A row for each split: AUCs, and five-year survival in stage I by predicted risk.
 
     Examples
     --------
     >>> from prognosig import CorrelationKNN, load_cohort
-    >>> from prognosig.analyses import auc_over_splits
-    >>> lung = load_cohort("lung", "simulated").with_outcome("relapse")
-    >>> print(f"{auc_over_splits(CorrelationKNN(50), lung, 0.3, range(3), n_splits=31):.1f}")
-    0.8 (0.8 to 0.9)
+    >>> from prognosig.analyses import over_splits
+    >>> from prognosig.cohorts import eligible
+    >>> cohort = eligible(load_cohort("lung", "simulated"), 4)
+    >>> len(over_splits(CorrelationKNN(20), cohort, 0.3, [0]))
+    1
     """
-    areas = []
-    for first, second in (cohort.split(share, seed) for seed in seeds):
-        final = leave_k_out(model, first.expression, first.outcome, **leaving_out).model
-        scores = final.for_own_cohort().decision_function(second.expression)
-        areas.append(auc_value(second.outcome, scores))
-    return NullRange.of(areas)
+
+    def study(seed: int) -> dict[str, float]:
+        classes = cohort.clinical.groupby(cohort.outcome.event)
+        drawn = (
+            classes.sample(classes.size().min(), random_state=seed).index
+            if evenly
+            else cohort.patients
+        )
+        sample = cohort.where(cohort.patients.isin(drawn), "drawn")
+        first, second = sample.split(share, seed)
+        n_splits = 2 * fewest_splits(len(first), held_out)
+        trained = leave_k_out(model, first.expression, first.outcome, held_out, n_splits, seed)
+        new = pd.Series(
+            trained.model.for_own_cohort().decision_function(second.expression), second.patients
+        )
+        patients = sample.clinical.assign(score=pd.concat([trained.scores, new]))
+        early = patients[patients["stage"].isin(["I", "IA", "IB"])]
+        survival = Outcome.of(early["event"], early["time"])
+        low, high = (
+            survival_at(survival[(early["score"] > 0) == call], 5).value for call in (False, True)
+        )
+        return {
+            "training AUC": auc_value(first.outcome, trained.scores),
+            "validation AUC": auc_value(second.outcome, new),
+            "stage I AUC": auc_value(early["relapse"], early["score"]),
+            "low risk": low,
+            "high risk": high,
+            "difference": low - high,
+        }
+
+    return pd.DataFrame(map(study, seeds))
 
 
-def ridge_cox_weights(
-    cohort: Cohort, survival: Outcome, n_genes: int, random_state: int = 0
+def transfer_scores(
+    model: CorrelationKNN, source: Cohort, target: Cohort, **leaving_out: int
 ) -> pd.Series:
-    """A ridge Cox model, whose genes and penalty are chosen inside the training folds.
+    """The target's scores from a model of the source; or held out, if the two are one.
 
     Parameters
     ----------
-    cohort : Cohort
-        Its two-class outcome chooses the genes, as for the classifier.
-    survival : Outcome
-        The same patients' times and events.
-    n_genes : int
-        How many to choose.
-    random_state : int or None, default 0
-        The seed.
+    model : CorrelationKNN
+        Not yet fitted.
+    source, target : Cohort
+        From `on_shared_features`.
+    **leaving_out : dict
+        For `leave_k_out`.
 
     Returns
     -------
     Series
-        Log hazard ratios, by gene.
+        By patient.
 
     Examples
     --------
-    >>> from prognosig import load_cohort
-    >>> from prognosig.analyses import ridge_cox_weights
+    >>> from prognosig import CorrelationKNN, load_cohort
+    >>> from prognosig.analyses import transfer_scores
     >>> lung = load_cohort("lung", "simulated").with_outcome("relapse")
-    >>> len(ridge_cox_weights(lung, lung.with_outcome("event", "time").outcome, n_genes=5))
-    5
+    >>> len(transfer_scores(CorrelationKNN(20), lung, lung, n_splits=50))
+    220
     """
-    X, survival = cohort.expression, Outcome.survival(survival, like=cohort.expression)
-
-    def fit(rows: np.ndarray, penalty: float) -> pd.Series:
-        chosen = CorrelationKNN(n_genes).fit(X.iloc[rows], cohort.outcome[rows]).genes_
-        return fit_cox(X.iloc[rows][chosen], survival[rows], penalty).params_
-
-    def held_out_concordance(penalty: float) -> float:
-        pairs = []
-        for rows, held_out in KFold(3, shuffle=True, random_state=random_state).split(X):
-            weights = fit(rows, penalty)
-            risk = X.iloc[held_out][weights.index] @ weights
-            pairs.append(patient_concordance(survival[held_out], risk))
-        return overall_concordance(pd.concat(pairs)).value
-
-    return fit(np.arange(len(X)), max(COX_PENALTIES, key=held_out_concordance))
-
-
-def survival_if_sampled_evenly(
-    cohort: Cohort, survival: Outcome, members: pd.Series, horizon: float, seeds: Iterable[int]
-) -> NullRange:
-    """A group's survival at `horizon`, over samples with as many of one outcome as of the other.
-
-    Parameters
-    ----------
-    cohort : Cohort
-        Its two-class outcome is what is sampled on, with replacement.
-    survival : Outcome
-        The same patients' times and events.
-    members : Series of bool
-        Who is in the group.
-    horizon : float
-        A time, in the outcome's unit.
-    seeds : iterable of int
-        One for each draw.
-
-    Returns
-    -------
-    NullRange
-        Of the Kaplan-Meier estimate.
-
-    Examples
-    --------
-    >>> from prognosig import load_cohort
-    >>> from prognosig.analyses import survival_if_sampled_evenly
-    >>> lung = load_cohort("lung", "simulated").with_outcome("relapse")
-    >>> survival, early = lung.with_outcome("event", "time").outcome, lung.clinical["stage"] == "IA"
-    >>> print(f"{survival_if_sampled_evenly(lung, survival, early, 5, range(5)):.1f}")
-    0.6 (0.6 to 0.7)
-    """
-    event, survival = cohort.outcome.event, Outcome.survival(survival, like=cohort.clinical)
-    by_outcome, draws = pd.Series(np.arange(len(event))).groupby(event.to_numpy()), []
-    inside = members[cohort.patients].to_numpy()
-    for seed in seeds:
-        rows = by_outcome.sample(
-            by_outcome.size().min(), replace=True, random_state=seed
-        ).to_numpy()
-        draws.append(survival_at(survival[rows[inside[rows]]], horizon).value)
-    return NullRange.of(draws)
+    if source is target:
+        return leave_k_out(model, source.expression, source.outcome, **leaving_out).scores
+    fitted = clone(model).fit(source.expression, source.outcome)
+    return pd.Series(
+        fitted.decision_function(target.expression, target.expression), target.patients
+    )

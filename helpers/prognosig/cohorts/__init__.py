@@ -7,7 +7,7 @@ _HOMES = {
     "lung": ["eligible", "genes_of", "on_shared_features"],
     "outcome": ["Outcome"],
     "overlap": ["shared_patients"],
-    "pooling": ["pool", "stack"],
+    "pooling": ["overlap_caveat", "pool", "stack"],
     "summary": ["level_counts", "overview"],
     "user_files": ["read_clinical"],
 }

@@ -108,6 +108,34 @@ def pool(
     return replace(stacked, expression=corrected, scale="batch-corrected")
 
 
+def overlap_caveat(pooled: Cohort) -> str:
+    """What a figure of these patients must say of itself.
+
+    Parameters
+    ----------
+    pooled : Cohort
+        From `pool`, with its `training`; or a part of that.
+
+    Returns
+    -------
+    str
+        Empty if none of them was trained on.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.cohorts import overlap_caveat, pool
+    >>> a, b, c = (load_cohort(x, "simulated") for x in ("hatzis_discovery", "gse20194", "hess"))
+    >>> overlap_caveat(pool([b, c], a, "keep"))[:36]
+    '80 of these 300 samples are from pat'
+    """
+    shared = int(pooled.clinical["training_twin"].count())
+    text = (
+        f"{shared} of these {len(pooled)} samples are from patients whom the score was trained on"
+    )
+    return f"{text}, so this is no independent validation." * bool(shared)
+
+
 def _mark_duplicates(cohort: Cohort, earlier: Sequence[Cohort], training: Cohort | None) -> Cohort:
     found = [shared_patients(cohort), *(shared_patients(other, cohort) for other in earlier)]
     twin = pd.Series(None, cohort.patients, dtype=object)

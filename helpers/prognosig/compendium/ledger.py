@@ -1,6 +1,7 @@
 """The claims ledger: every printed result beside ours, with a verdict by fixed rules."""
 
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -13,19 +14,26 @@ from prognosig.stats.estimate import Estimate
 
 COLUMNS = ["paper", "figure", "claim", "published"]  # what the paper says
 COLUMNS += ["ours", "low", "high", "data", "verdict", "note"]
+COLUMNS += ["kind", "tolerance", "notebook", "cause", "rule", "inputs", "repeats"]
 NEEDS_ORIGINAL = "needs original data"
 VERDICTS = ("reproduced", "differs", "consistent", "inconsistent", "inconclusive", NEEDS_ORIGINAL)
+DISAGREEMENTS = ("differs", "inconsistent")
+OWN, PARTIAL, OTHER = "the paper's own", "part of the paper's", "other patients"
+OTHER_PATIENTS = ("stand-in for", "not in the papers", "training patients")  # caveats that start so
+NO_EVIDENCE, REVERSED = "No evidence:", "The effect points the other way."
+NO_CAUSE = "unknown: nothing was tried on these data"
 SIGNIFICANT = 0.05
+
+
+def inputs_with(caveats: Sequence[str]) -> str:
+    if any(one.startswith(OTHER_PATIENTS) for one in caveats):
+        return OTHER
+    return PARTIAL if caveats else OWN
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A row of `data/published/`. Its `kind` says how it is judged.
-
-    value: ours must lie within `tolerance`. ratio: within that factor. p: within that many powers
-    of ten. above, below: ours must lie on that side of `published`. count: a value that describes
-    the paper's own patients or inputs, which no others can confirm.
-    """
+    """A row of `data/published/`. "The ledger", in docs/methods.md, states the rules."""
 
     key: str
     paper: str
@@ -33,8 +41,11 @@ class Claim:
     figure: str
     claim: str
     kind: str
+    rule: str
     published: str
     tolerance: str
+    no_effect: str = ""
+    repeats: str = ""
 
     @property
     def value(self) -> float:
@@ -42,44 +53,69 @@ class Claim:
 
     @property
     def printed(self) -> str:
-        return {"above": ">", "below": "<"}.get(self.kind, "") + self.published
+        return {"above": ">", "below": "<"}.get(self.rule, "") + self.published
 
     def agrees(self, ours: float) -> bool:
-        if self.kind in ("above", "below"):
-            return ours > self.value if self.kind == "above" else ours < self.value
+        """Is it within the tolerance?"""
         if self.published.startswith("<"):
             return ours < self.value
-        if self.kind == "p":
-            gap = abs(np.log10(max(ours, 1e-300) / self.value))
-        elif self.kind == "ratio":
-            gap = max(ours / self.value, self.value / ours)
-        else:
-            gap = abs(ours - self.value)
-        return bool(gap <= float(self.tolerance) + 1e-12)
+        if self.rule == "p":
+            return abs(np.log10(max(ours, 1e-300) / self.value)) <= float(self.tolerance)
+        return self._gap(ours, self.value) <= self._allowed + 1e-12
 
-    def verdict(self, ours: Estimate, exact: bool, as_published: bool = True) -> str:
-        """`exact`: the paper's own patients and inputs. `as_published`: a P value's direction."""
+    def verdict(self, ours: Estimate, inputs: str, as_published: bool = True) -> str:
+        """`as_published`: the direction of the effect behind a P value."""
+        yes, no = ("reproduced", "differs") if inputs == OWN else ("consistent", "inconsistent")
+        if inputs != OWN and (self.kind == "description" or self.rule == "count"):
+            return NEEDS_ORIGINAL
         if np.isnan(ours.value):
             return "inconclusive"
-        if exact:
-            return "reproduced" if self.agrees(ours.value) and as_published else "differs"
-        if self.kind == "count":
+        if self.rule in ("above", "below"):
+            words = (yes, no) if self.rule == "above" else (no, yes)
+            return ours.in_words(*words, "inconclusive", self.value)
+        if inputs == OWN:
+            return yes if self.agrees(ours.value) and as_published else no
+        if self.rule == "p":
+            return (yes if as_published else no) if ours.value < SIGNIFICANT else "inconclusive"
+        if inputs == PARTIAL:
+            agrees = self.agrees(ours.value)
+            disagrees = not agrees and ours.direction(self.value) != 0
+        elif self.no_effect:
+            side = ours.direction(float(self.no_effect)) * np.sign(
+                self.value - float(self.no_effect)
+            )
+            agrees, disagrees = side > 0, side < 0
+        else:
             return NEEDS_ORIGINAL
-        if self.kind == "p":
-            if ours.value >= SIGNIFICANT:
-                return "inconclusive"
-            return "consistent" if as_published else "inconsistent"
-        excludes = ours.direction(self.value) != 0
-        if self.agrees(ours.value):
-            # Landing on the right side of a bound is no evidence while the interval spans it.
-            spans = self.kind in ("above", "below") and not excludes and not np.isnan(ours.low)
-            return "inconclusive" if spans else "consistent"
-        return "inconsistent" if excludes else "inconclusive"
+        return no if disagrees else yes if agrees and self._is_narrow(ours) else "inconclusive"
 
-    def row(self, ours: Estimate, data: str, verdict: str, note: str) -> dict[str, object]:
-        theirs = (self.paper, self.figure, self.claim, self.printed)
-        values = (*theirs, ours.value, ours.low, ours.high, data, verdict, note)
-        return {"key": self.key, **dict(zip(COLUMNS, values, strict=True))}
+    def _is_narrow(self, ours: Estimate) -> bool:
+        widest = (
+            self._gap(self.value, float(self.no_effect)) if self.no_effect else 4 * self._allowed
+        )
+        return self._gap(ours.low, ours.high) <= widest
+
+    @property
+    def _allowed(self) -> float:
+        return float(np.log(float(self.tolerance)) if self.rule == "ratio" else self.tolerance)
+
+    def _gap(self, first: float, second: float) -> float:
+        if self.rule != "ratio":
+            return abs(first - second)
+        return np.inf if min(first, second) <= 0 else abs(np.log(first / second))
+
+    def row(
+        self, ours: Estimate, data: str, verdict: str, note: str, inputs: str = "", cause: str = ""
+    ) -> dict[str, object]:
+        cause = (cause or NO_CAUSE) * (verdict in DISAGREEMENTS)
+        found = {"ours": ours.value, "low": ours.low, "high": ours.high, "data": data, "note": note}
+        found |= {"verdict": verdict, "inputs": inputs, "cause": cause, "published": self.printed}
+        return vars(self) | found
+
+
+@cache
+def quoted() -> dict[str, dict[str, Any]]:
+    return tomllib.loads((PUBLISHED / "quoted.toml").read_text(encoding="utf-8"))
 
 
 @cache
@@ -120,7 +156,7 @@ def readable(ledger: pd.DataFrame) -> pd.DataFrame:
 
 
 def scoreboard(ledger: pd.DataFrame) -> pd.DataFrame:
-    """The number of claims with each verdict, by paper.
+    """The number of results with each verdict, by paper. One that is printed twice counts once.
 
     Parameters
     ----------
@@ -140,7 +176,9 @@ def scoreboard(ledger: pd.DataFrame) -> pd.DataFrame:
     >>> scoreboard(claims)["consistent"].to_dict()
     {'applicability': 0, 'response': 1, 'recurrence': 0}
     """
-    counts = pd.crosstab(ledger["paper"], ledger["verdict"].fillna(""))
+    about = ledger.reindex(columns=["kind", "repeats"]).fillna("")
+    results = ledger[(about["kind"] != "description") & (about["repeats"] == "")]
+    counts = pd.crosstab(results["paper"], results["verdict"].fillna(""))
     papers = list(dict.fromkeys(claim.paper for claim in claims().values()))
     return counts.reindex(index=papers, columns=VERDICTS, fill_value=0).rename_axis(
         index=None, columns=None

@@ -43,7 +43,7 @@ from prognosig.io.download import sha256_of
 from prognosig.io.registry import LACKED
 from prognosig.models.tasks import CrossValidation, Task, cross_validate_all
 from prognosig.plots.audit import audit_figures
-from prognosig.plots.theme import add_footer, headline_numbers, not_drawn, numbers_of
+from prognosig.plots.theme import add_caveat, add_footer, headline_numbers, not_drawn, numbers_of
 from prognosig.stats.estimate import Estimate
 
 DPI = 150
@@ -108,6 +108,7 @@ class Notebook:
         self._unavailable: dict[str, str] = {}  # those of them that the data set should have
         self._claims = ledger.claims_of(name)
         self._rows: dict[str, dict[str, object]] = {}
+        self._findings: dict[str, bool] = {}
         self._figures: dict[str, str] = {}
         self._tables: dict[str, str] = {}
 
@@ -196,8 +197,14 @@ class Notebook:
         # Square brackets too, or a user's label could become a link or an image.
         display(Markdown(stamp + html.escape(text, quote=False).replace("[", "&#91;")))
 
-    def save(self, figure: Figure, caption: str, using: Iterable[Input], part: str = "") -> None:
-        """Add the footer, write the PNG, the PDF and the CSV of its numbers, and show it."""
+    def save(
+        self, figure: Figure, caption: str, using: Iterable[Input], part: str = "", caveat: str = ""
+    ) -> None:
+        """Write the PNG, the PDF and the CSV of its numbers, and show it.
+
+        The `caveat` stands above the panels, so that it goes wherever the figure does.
+        """
+        add_caveat(figure, caveat)
         labels = "; ".join(dict.fromkeys(one.label for one in using))
         add_footer(figure, labels, self.simulated, self._departure())
         caption += not_drawn(figure)
@@ -255,6 +262,15 @@ class Notebook:
         require_known(key, ledger.claims(), "claim")
         return ledger.claims()[key].value
 
+    def quoted(self, section: str) -> dict[str, Any]:
+        """Printed numbers that are no claim of the ledger."""
+        return ledger.quoted()[section]
+
+    def finding(self, text: str, headline: bool = False) -> None:
+        """A sentence of the conclusion that the README and the report repeat."""
+        self._findings[text] = headline
+        self.say(f"**{text}**" if headline else text)
+
     def has_claim(self, key: str) -> bool:
         return key in self._claims
 
@@ -265,20 +281,30 @@ class Notebook:
         using: Iterable[Input],
         note: str = "",
         as_published: bool = True,
+        cause: str = "",
+        no_evidence: str = "",
     ) -> None:
-        """Our value for a published claim. The caveats of what it is `using` decide the verdict.
+        """Our value for a published claim. The caveats of what it is `using` decide the rule.
 
-        For a P value, `as_published` says whether the effect points the way that the paper's does.
+        `as_published` says whether the effect behind a P value points the paper's way. The `cause`
+        is kept if we disagree. `no_evidence` is why the value could not have come out otherwise.
         """
         require_known(key, self._claims, f"claim of {self.name}")
         claim = self._claims[key]
         estimate = ours if isinstance(ours, Estimate) else Estimate(float(ours))
         caveats = list(dict.fromkeys(caveat for one in using for caveat in one.caveats))
-        verdict = claim.verdict(estimate, not caveats, bool(as_published))
+        inputs = ledger.inputs_with(caveats)
+        verdict = (
+            "inconclusive" if no_evidence else claim.verdict(estimate, inputs, bool(as_published))
+        )
         if verdict == ledger.NEEDS_ORIGINAL and not self.simulated:
             caveats.append("only the paper's own files can confirm it (DATA=original)")
-        remarks = "; ".join(filter(None, [note, estimate.remark, *caveats]))
-        self._rows[key] = claim.row(estimate, self.data.name, verdict, remarks)
+        flags = [
+            no_evidence and f"{ledger.NO_EVIDENCE} {no_evidence}",
+            "" if as_published or np.isnan(estimate.value) else ledger.REVERSED,
+        ]
+        remarks = "; ".join(filter(None, [*flags, note, estimate.remark, *caveats]))
+        self._rows[key] = claim.row(estimate, self.data.name, verdict, remarks, inputs, cause)
 
     def needs_original(self, prefix: str, reason: str) -> None:
         """Mark the claims still open whose keys start with `prefix`."""
@@ -298,7 +324,10 @@ class Notebook:
             )
         answers, departure = [self._rows[key] for key in self._claims], self._departure()
         if self.simulated or departure:
-            answers = [row | {"verdict": "", "note": departure or row["note"]} for row in answers]
+            answers = [
+                row | {"verdict": "", "cause": "", "note": departure or row["note"]}
+                for row in answers
+            ]
         record = {
             "run": uuid4().hex,
             "code": code_fingerprint(),
@@ -307,6 +336,7 @@ class Notebook:
             "data": self.data.name,
             "simulated": self.data.is_simulated,
             "claims": answers,
+            "findings": {} if self.simulated or departure else self._findings,
             "figures": self._figures,
             "tables": self._tables,
             "unavailable": self._unavailable,
@@ -316,9 +346,8 @@ class Notebook:
             "results": self._results,
         }
         if answers[:rows]:
-            self.show(
-                ledger.readable(pd.DataFrame(answers[:rows])).drop(columns=["key", "paper", "data"])
-            )
+            shown = ["figure", "claim", "published", "ours", "verdict", "cause", "note"]
+            self.show(ledger.readable(pd.DataFrame(answers[:rows]))[shown])
         if not self._is_own_run:
             self._draft.write_record(self.name, record)
         elif not (self._stopped and self.folder.record(self.name)):

@@ -18,7 +18,10 @@ def publish(folder: RunFolder) -> list[str]:
     """Return a line for each claim that moved."""
     before, after = FIGURES / "claims.csv", folder.path / "claims.csv"
     changes = ledger.moved(pd.read_csv(before), pd.read_csv(after)) if before.exists() else []
-    copies = {FIGURES / name: folder.path / name for name in ("claims.csv", "provenance.json")}
+    copies = {
+        FIGURES / name: folder.path / name
+        for name in ("claims.csv", "findings.json", "provenance.json")
+    }
     for name, record in folder.records().items():
         if not (NOTEBOOKS / f"{name}.ipynb").exists():
             continue

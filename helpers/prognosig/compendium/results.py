@@ -56,8 +56,10 @@ def intact_outputs(folder: RunFolder, name: str) -> list[str]:
 def write_summary(
     folder: RunFolder, records: Mapping[str, Mapping[str, Any]], problems: Sequence[str] = ()
 ) -> None:
-    """The ledger, the provenance and the report's first page."""
+    """The ledger, the findings, the provenance and the report's first page."""
     write_csv(ledger.gathered(records), folder.path / "claims.csv")
+    findings = {name: one["findings"] for name, one in records.items() if one.get("findings")}
+    write_file(folder.path / "findings.json", json.dumps(findings, indent=1) + "\n")
     provenance = {
         "python": platform.python_version(),
         "code": code_fingerprint(),

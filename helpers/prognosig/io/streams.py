@@ -67,11 +67,13 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         # A UTF-16 line ends on a half character.
         found = from_bytes(
             head[: len(head) // 2 * 2] if stream.read(1) else head, cp_isolation=ENCODINGS
-        ).best()
-        if found is None:
+        )
+        # Any bytes are cp1252, so it must not win over an encoding that they have to obey.
+        best = max(found, key=lambda one: one.encoding == "utf_8", default=None)
+        if best is None:
             raise InputError(f"{path} is not a table in any form that we read. Save it as CSV.")
         stream.seek(0)
-        yield io.TextIOWrapper(stream, found.encoding.replace("utf_8", "utf_8_sig"), "replace")
+        yield io.TextIOWrapper(stream, best.encoding.replace("utf_8", "utf_8_sig"), "replace")
 
 
 def read_line(stream: IO[AnyStr], path: Path) -> AnyStr:

@@ -4,7 +4,7 @@ import lazy_loader
 
 _HOMES = {
     "cross_validation": ["out_of_fold_scores"],
-    "imputation": ["CovariateFiller"],
+    "imputation": ["CovariateFiller", "impute_using_label"],
     "leave_out": ["fewest_splits", "leave_k_out"],
     "neighbours": ["risk_band"],
     "tasks": ["Task", "auc_table", "logistic_task"],

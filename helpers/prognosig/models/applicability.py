@@ -108,13 +108,6 @@ class _Applicability(BaseEstimator):
             raise InputError(f"The {model} model is not a forest. Use drop_one_importance.")
         return pd.Series(forest.mean_decrease_gini_, forest.feature_names_in_)
 
-    def assess_training(self) -> pd.DataFrame:
-        """The training patients' held-out C-scores, for choosing a model without a test set."""
-        held_out = self.predictability_task_.held_out_scores(
-            self.predictability_model_, self.random_state
-        )
-        return self.training_results_.assign(c_score=held_out)
-
     def _p_score(self, X: pd.DataFrame) -> np.ndarray:
         raise NotImplementedError
 
@@ -393,9 +386,10 @@ class SurvivalApplicability(_Applicability):
         return self
 
     def assess(self, X: pd.DataFrame, time: Any, event: Any = None) -> pd.DataFrame:
-        """`predict`, plus each patient's `right` (ties count half) and `total` comparable pairs."""
+        """`predict`, the outcome, and the pairs that are `right` (ties count half) of a `total`."""
         outcome = Outcome.survival(time, event, X, self.positive)
-        return self.predict(X).assign(**_results(self._pairs(X, outcome)))
+        result = self.predict(X).assign(time=outcome.time, event=outcome.event)
+        return result.assign(**_results(patient_concordance(outcome, result["p_score"])))
 
     def _pairs(self, X: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
         # The biomarker itself, signed: rounding in the P-score could make false ties.

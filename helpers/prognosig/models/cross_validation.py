@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from prognosig.cohorts.outcome import Outcome
 from prognosig.errors import InputError
 from prognosig.models.classifier import ExpressionModel, TwoClassModel, two_classes
 from prognosig.parallel import in_jobs
@@ -26,6 +27,15 @@ def stratified_folds(
         raise InputError("Cross-validation needs at least two patients in each class.")
     keys = np.random.default_rng(random_state).random((repeats, len(is_case))) + is_case
     return keys.argsort(axis=1).argsort(axis=1) % folds
+
+
+def outcome_folds(
+    outcome: Outcome, folds: int, repeats: int, random_state: int | None
+) -> np.ndarray:
+    """As `stratified_folds`. In survival nearly everyone may have the event."""
+    events = outcome.event.to_numpy()
+    strata = events if (~events).sum() > 1 else np.arange(len(events)) % 2 == 0
+    return stratified_folds(strata, folds, repeats, random_state)
 
 
 def seeded(model: Any, random_state: int | None) -> Any:

@@ -46,6 +46,10 @@ def gene_logistic(expression: pd.DataFrame | ArrayLike, y: ArrayLike) -> pd.Data
     return pd.DataFrame({"slope": slope, "error": error, "p": p, "test": test}, expression.columns)
 
 
+def signed_strength(fits: pd.DataFrame) -> pd.Series:
+    return -np.sign(fits["slope"]) * np.log10(fits["p"].clip(lower=1e-300))
+
+
 def _deviance(cases: np.ndarray | int, controls: np.ndarray | int) -> np.ndarray:
     total = cases + controls
     return -2 * (xlogy(cases, cases / total) + xlogy(controls, controls / total))

@@ -73,6 +73,28 @@ def impute_using_label(X: pd.DataFrame, y: pd.Series, random_state: int | None =
 
     The filled values carry the label, so cross-validation afterwards is optimistic. It is here to
     reproduce, and to measure, that leak.
+
+    Parameters
+    ----------
+    X : DataFrame
+        Patients x predictors, with gaps.
+    y : Series
+        Two classes.
+    random_state : int, default 0
+        Seeds the forests.
+
+    Returns
+    -------
+    DataFrame
+        With no gaps.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.models import impute_using_label
+    >>> known = load_cohort("hess", "simulated").clinical
+    >>> print(impute_using_label(known[["age", "listed_stage"]], known["response"]).count().min())
+    100
     """
     filled, gaps = CovariateFiller().fit_transform(X), X.isna()
     gapped = np.flatnonzero(gaps.any(axis=1))

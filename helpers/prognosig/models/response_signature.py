@@ -21,7 +21,7 @@ from prognosig.expression.checks import (
 from prognosig.expression.gaps import complete_from, fill_gaps
 from prognosig.expression.likeness import specimen
 from prognosig.models.classifier import UNFITTED, ExpressionModel, ModelSignature, two_classes
-from prognosig.models.gene_logistic import gene_logistic
+from prognosig.models.gene_logistic import gene_logistic, signed_strength
 from prognosig.signatures.base import BaseReference, base_scores, column_medians
 
 LARGEST_WEIGHT = 10
@@ -108,7 +108,7 @@ class ResponseSignature(ExpressionModel):
     @property
     def strength_(self) -> pd.Series:
         """Signed -log10 P, uncapped: the ranking of genes from response down to resistance."""
-        return -np.sign(self.weights_["slope"]) * np.log10(self.weights_["p"].clip(lower=1e-300))
+        return signed_strength(self.weights_)
 
     @property
     def genes_(self) -> pd.Index:  # type: ignore[override]

@@ -125,12 +125,21 @@ class Task:
     def importance_by_fold(self, folds: int, repeats: int, random_state: int) -> pd.DataFrame:
         """A forest's mean decrease in Gini in every training fold: one row per fit."""
         numbers = stratified_folds(self.y.to_numpy(bool), folds, repeats, random_state)
+        parts = [np.flatnonzero(fold_of != fold) for fold_of in numbers for fold in range(folds)]
+        return self._importances(parts, random_state)
+
+    def resampled_importance(self, n_resamples: int, random_state: int) -> pd.DataFrame:
+        """The same in bootstrap resamples of the patients."""
+        rng, n = np.random.default_rng(random_state), len(self.y)
+        return self._importances(list(rng.integers(n, size=(n_resamples, n))), random_state)
+
+    def _importances(self, parts: list[np.ndarray], seed: int) -> pd.DataFrame:
+        X, y = self.X, self.y.to_numpy()
         forests = (
-            seeded(self.pipeline(), random_state + repeat).fit(self.X[rows], self.y[rows])[-1]
-            for repeat, fold_of in enumerate(numbers)
-            for rows in (fold_of != fold for fold in range(folds))
+            seeded(self.pipeline(), seed + number).fit(X.iloc[rows], y[rows])[-1]
+            for number, rows in enumerate(parts)
         )
-        return pd.DataFrame([one.mean_decrease_gini_ for one in forests], columns=self.X.columns)
+        return pd.DataFrame([one.mean_decrease_gini_ for one in forests], columns=X.columns)
 
 
 def logistic_task(X: pd.DataFrame, y: pd.Series) -> Task:

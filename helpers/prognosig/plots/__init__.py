@@ -7,11 +7,12 @@ _HOMES = {
     "comparisons": ["estimates", "importance", "rate_bars", "score_boxes", "tertile_bars"],
     "curves": ["confidence_curves", "estimate_curves", "operating_points", "roc_curves"],
     "many": [
-        "clustered_heatmap",
+        "best_rivals",
+        "count_heatmap",
         "cohort_strips",
         "correlation_heatmap",
         "null_histogram",
-        "ranked_bars",
+        "sorted_bars",
         "spread_boxes",
     ],
     "patients": [
@@ -23,6 +24,6 @@ _HOMES = {
     ],
     "schemes": ["scheme"],
     "survival": ["kaplan_meier"],
-    "theme": ["GROUP_COLOURS", "figure", "note"],
+    "theme": ["FIELD_TITLES", "GROUP_COLOURS", "figure", "note"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_HOMES)

@@ -1,6 +1,6 @@
 """Panels that set groups or models side by side."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,9 @@ def estimates(
     published: Mapping[str, float] | None = None,
     log: bool = False,
     spec: str = ".2f",
+    marked: Collection[str] = (),
 ) -> None:
-    """A dot, interval and printed value for each row. A `NullRange` is drawn in grey.
+    """A dot, interval and value for each row. A `NullRange` is grey, and `marked` rows red.
 
     Parameters
     ----------
@@ -47,6 +48,8 @@ def estimates(
         Use a logarithmic axis.
     spec : str, default ".2f"
         The numbers' format.
+    marked : collection of str
+        Rows to stand out.
 
     Examples
     --------
@@ -56,7 +59,10 @@ def estimates(
     >>> plots.estimates(ax["a"], {"ours": Estimate(0.7, 0.6, 0.8)}, "AUC", null=0.5)
     """
     table, positions = estimate_table(rows).rename(FIELD_TITLES), np.arange(len(rows))
-    colours = [GREY if isinstance(row, NullRange) else BLUE for row in rows.values()]
+    colours = [
+        RED if name in marked else GREY if isinstance(row, NullRange) else BLUE
+        for name, row in rows.items()
+    ]
     ax.hlines(positions, table["low"], table["high"], colors=colours)
     ax.scatter(table["value"], positions, 25, colours, zorder=2)
     for position, row in enumerate(rows.values()):

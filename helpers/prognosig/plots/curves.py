@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
-from prognosig.plots.theme import COLOURS, PALE, RED, keep_numbers, note
+from prognosig.plots.theme import COLOURS, GREY, PALE, RED, SIGNATURE_COLOURS, keep_numbers, note
 from prognosig.stats.confidence import ConfidenceRanking
 from prognosig.stats.estimate import Estimate, estimate_table
 from prognosig.stats.roc import auc, roc_points, sensitivity_at
@@ -79,8 +79,9 @@ def confidence_curves(
     window: int = 1,
     ranked_by: str = "C-score",
     colours: Sequence[str] = COLOURS,
+    absent: str = "RD",
 ) -> None:
-    """Each ranking's curve and 95% band; the dotted line is the level for all patients.
+    """Each ranking's curve and top quarter, with all patients dotted and the baseline dashed.
 
     Parameters
     ----------
@@ -96,6 +97,8 @@ def confidence_curves(
         The curves are moving means over this many patients.
     colours : sequence of str
         One for each curve.
+    absent : str, default "RD"
+        For two classes, the name of no event. The baseline calls it for everyone.
 
     Examples
     --------
@@ -108,14 +111,31 @@ def confidence_curves(
     >>> plots.confidence_curves(ax["a"], {"mine": ConfidenceRanking(assessed)})
     """
     for colour, (name, ranking) in zip(colours, rankings.items(), strict=False):
-        curve = ranking.curve(window)
-        _band(ax, curve, "coverage", "accuracy", "-", colour, f"{name}, n = {len(ranking)}")
+        curve, quarter = ranking.curve(window), ranking.accuracy(0.25)
+        colour = next((own for title, own in SIGNATURE_COLOURS.items() if name == title), colour)
+        ax.plot(
+            curve["coverage"], curve["accuracy"], color=colour, label=f"{name}, n = {len(ranking)}"
+        )
+        if len(rankings) == 1:  # several bands would hide each other
+            ax.fill_between(
+                curve["coverage"], curve["low"], curve["high"], color=colour, alpha=0.12, lw=0
+            )
+        at = 0.25 + 0.014 * (list(rankings).index(name) - (len(rankings) - 1) / 2)
+        ax.plot([at, at], [quarter.low, quarter.high], color=colour, linewidth=1.2)
+        ax.plot(at, quarter.value, "o", color=colour, markersize=4)
+        if "baseline" in curve:
+            ax.plot(curve["coverage"], curve["baseline"], "--", color=colour, linewidth=1)
         ax.axhline(ranking.overall, color=colour, linestyle=":", linewidth=1)
         keep_numbers(ax, curve, series=name, n=len(ranking))
+        keep_numbers(
+            ax, estimate_table({f"{name}: top quarter": quarter}).reset_index(names="series")
+        )
+    if any("outcome" in one.assessed for one in rankings.values()):
+        ax.plot([], [], "--", color=GREY, linewidth=1, label=f"always calling {absent}")
+    ax.plot([], [], "o", color=GREY, markersize=4, label="top quarter")
     low, high = ax.get_ylim()
-    ax.set(
-        title=title, xlim=(0, 1), ylim=(low - 0.11 * len(rankings) * (high - low), min(high, 1.005))
-    )
+    room = 0.085 * len(ax.get_legend_handles_labels()[0]) * (high - low)
+    ax.set(title=title, xlim=(0, 1), ylim=(low - room, min(high, 1.005)))
     ax.set(xlabel=f"Patients kept, highest {ranked_by} first", ylabel=f"{measure} (95% CI)")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(loc="lower left", fontsize=7.5)

@@ -1,68 +1,58 @@
 """Panels for a whole collection at once: signatures, pathways, or draws from a null."""
 
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from scipy.cluster.hierarchy import dendrogram, linkage
 
 from prognosig.analyses.panel import PanelComparison
-from prognosig.plots.theme import BLUE, GREY, INK, RED, SILVER, keep_numbers
-from prognosig.stats.estimate import NullRange, estimate_table
+from prognosig.plots.comparisons import estimates
+from prognosig.plots.theme import BLUE, GREY, RED, SILVER, keep_numbers
+from prognosig.stats.estimate import Estimate, NullRange, estimate_table
+
+WELL_KNOWN = ("Oncotype DX", "MammaPrint", "GGI")
 
 
-def ranked_bars(
-    ax: Axes,
-    values: pd.Series,
-    specific: pd.Series,
-    ylabel: str,
-    title: str = "",
-    label: str = "specific",
-    line: float | None = None,
+def best_rivals(
+    ax: Axes, rivals: pd.DataFrame, own: Mapping[str, Estimate], title: str = "", shown: int = 8
 ) -> None:
-    """One bar per signature, largest first, with the `specific` ones in colour.
+    """Our score beside the best of the published ones, and the well-known ones, each by name.
 
     Parameters
     ----------
     ax : Axes
         Where to draw.
-    values : Series
-        By signature.
-    specific : Series of bool
-        Which to colour.
-    ylabel : str
-        The vertical axis's label.
+    rivals : DataFrame
+        By signature, best first: `auc`, `low` and `high`.
+    own : mapping
+        Our score's AUC, by its name. It is drawn in red.
     title : str
-        The panel's title.
-    label : str, default "specific"
-        Their name in the legend.
-    line : float, optional
-        Where to draw a dashed line.
+        The panel's title, to which the count is added.
+    shown : int, default 8
+        How many of the best. The figure's CSV has them all.
 
     Examples
     --------
     >>> import pandas as pd
     >>> from prognosig import plots
-    >>> figure, ax = plots.figure("a", height=3)
-    >>> gaps = pd.Series({"GGI": -0.02, "Juul": -0.1})
-    >>> plots.ranked_bars(ax["a"], gaps, gaps > -0.05, "AUC minus ours")
+    >>> from prognosig.stats import Estimate
+    >>> rivals = pd.DataFrame({"auc": 0.6, "low": 0.5, "high": 0.7}, ["GGI"])
+    >>> plots.best_rivals(plots.figure("a", height=2)[1]["a"], rivals, {"mine": Estimate(0.7)})
     """
-    table = pd.DataFrame({"value": values, "specific": specific}).dropna(subset="value")
-    table = table.sort_values("value", ascending=False, kind="stable")
-    table["rank"] = np.arange(1, len(table) + 1)
-    for flag, colour, name in ((True, BLUE, label), (False, SILVER, "other")):
-        group = table[table["specific"].eq(True) == flag]
-        ax.bar(group["rank"], group["value"], 0.85, color=colour, label=f"{name} ({len(group)})")
-    ax.axhline(0, color=INK, linewidth=0.8)
-    if line is not None:
-        ax.axhline(line, color=RED, linestyle="--", linewidth=1)
-    low, high = ax.get_ylim()
-    ax.set(xlabel="Signatures, in order", ylabel=ylabel, title=title)
-    ax.set(xlim=(0, len(table) + 1), ylim=(low, high + 0.2 * (high - low)))
-    ax.legend(loc="upper right", ncols=2, borderaxespad=0)
-    keep_numbers(ax, table.rename_axis("series").reset_index())
+    table = rivals[["auc", "low", "high"]].dropna().rename(columns={"auc": "value"})
+    drawn = (np.arange(len(table)) < shown) | table.index.isin(WELL_KNOWN)
+    rows = {
+        f"{rank}. {textwrap.shorten(name.replace('_', ' '), 26, placeholder='…')}": Estimate(
+            *table.loc[name]
+        )
+        for rank, name in enumerate(table.index, 1)
+        if drawn[rank - 1]
+    }
+    estimates(ax, {**own, **rows}, "AUC (95% CI)", f"{title}: {len(table)} rivals", 0.5, marked=own)
+    keep_numbers(ax, table[~drawn].reset_index(names="series"), level="not drawn")
 
 
 def cohort_strips(
@@ -146,7 +136,7 @@ def null_histogram(ax: Axes, null: NullRange, observed: float, label: str, title
     Examples
     --------
     >>> from prognosig import plots
-    >>> from prognosig.stats import NullRange
+    >>> from prognosig.stats import Estimate, NullRange
     >>> figure, ax = plots.figure("a", height=3)
     >>> plots.null_histogram(ax["a"], NullRange.of([0.45, 0.5, 0.6]), 0.7, "random genes")
     """
@@ -186,46 +176,60 @@ def spread_boxes(ax: Axes, draws: pd.DataFrame, xlabel: str, title: str = "") ->
     keep_numbers(ax, draws.describe().T.reset_index(names="series"))
 
 
-def clustered_heatmap(
-    ax: Axes, values: pd.DataFrame, title: str = "", label: str = "Enrichment"
-) -> None:
-    """Rows in the order of average-linkage clustering, with its tree. An empty column is grey.
+def sorted_bars(ax: Axes, values: pd.Series, xlabel: str, title: str = "", shown: int = 16) -> None:
+    """The values at both ends, by name.
 
     Parameters
     ----------
     ax : Axes
         Where to draw.
-    values : DataFrame
-        Pathways x signatures.
-    title : str
-        The panel's title.
-    label : str, default "Enrichment"
-        The colour bar's.
+    values : Series
+        Such as pathways' enrichments.
+    xlabel, title : str
+        The axis label, and the panel's title.
+    shown : int, default 16
+        Half are from each end.
 
     Examples
     --------
     >>> import pandas as pd
     >>> from prognosig import plots
-    >>> figure, ax = plots.figure("a", height=3)
-    >>> plots.clustered_heatmap(ax["a"], pd.DataFrame({"RPS": [0.5, -0.2]}, ["cycle", "matrix"]))
+    >>> figure, ax = plots.figure("a", height=2)
+    >>> plots.sorted_bars(ax["a"], pd.Series({"A": 0.2, "B": -0.1}), "x")
     """
-    tree = dendrogram(linkage(values.fillna(0), "average"), no_plot=True)
-    ordered, limit = values.iloc[tree["leaves"]], np.nanmax(np.abs(values))
-    names = ordered.index.str.replace("_", " ")
-    shown = ordered.set_axis([name if len(name) < 62 else f"{name[:59]}..." for name in names])
-    _heatmap(ax, shown, limit, cbar_kws={"label": label, "shrink": 0.3})
-    width, tallest = values.shape[1], np.max(tree["dcoord"]) or 1
-    for rows, depths in zip(tree["icoord"], tree["dcoord"], strict=True):
-        ax.plot(
-            width + 0.6 * np.array(depths) / tallest, np.array(rows) / 10, color=GREY, linewidth=0.7
-        )
-    for column in np.flatnonzero(values.isna().all()).tolist():
-        ax.axvspan(column, column + 1, color="#F4F4F4")
-        middle = column + 0.5, len(values) / 2
-        ax.text(*middle, "needs original data", rotation=90, ha="center", va="center", color=GREY)
-    ax.set(xlim=(0, width + 0.65), ylabel="", title=title)
-    ax.tick_params(axis="y", labelsize=6.5, length=0)
-    keep_numbers(ax, ordered.reset_index(names="series"))
+    ends = pd.concat([values.nlargest(shown // 2), values.nsmallest(shown // 2)])
+    ends = ends[~ends.index.duplicated()].sort_values()
+    names = [
+        textwrap.shorten(name.replace("_", " ").title(), 44, placeholder="…") for name in ends.index
+    ]
+    ax.barh(range(len(ends)), ends, 0.7, color=np.where(ends > 0, RED, BLUE), tick_label=names)
+    ax.set(xlabel=xlabel, title=title)
+    ax.tick_params(axis="y", labelsize=7, length=0)
+    keep_numbers(ax, ends.rename("value").rename_axis("series").reset_index())
+
+
+def count_heatmap(ax: Axes, counts: pd.DataFrame, title: str = "") -> None:
+    """A table of counts, shaded by size. Gaps stay blank.
+
+    Parameters
+    ----------
+    ax : Axes
+        Where to draw.
+    counts : DataFrame
+        Such as the patients whom two cohorts share.
+    title : str
+        The panel's title.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from prognosig import plots
+    >>> plots.count_heatmap(plots.figure("a", height=2)[1]["a"], pd.DataFrame([[3, 0]]))
+    """
+    sns.heatmap(counts, annot=True, fmt=".0f", cmap="Oranges", cbar=False, linewidths=1, ax=ax)
+    ax.set(title=title, xlabel="", ylabel="")
+    ax.tick_params(length=0, rotation=0)
+    keep_numbers(ax, counts.reset_index(names="series"))
 
 
 def correlation_heatmap(ax: Axes, scores: pd.DataFrame, title: str = "") -> None:
@@ -248,12 +252,8 @@ def correlation_heatmap(ax: Axes, scores: pd.DataFrame, title: str = "") -> None
     >>> plots.correlation_heatmap(ax["a"], score(x, ["ggi", "oncotype_dx"]))
     """
     correlations = scores.corr("spearman")
-    _heatmap(ax, correlations, 1, cbar=False, xticklabels=True)
+    look = {"annot": True, "fmt": ".2f", "annot_kws": {"size": 7}, "cmap": "RdBu_r", "cbar": False}
+    sns.heatmap(correlations, vmin=-1, vmax=1, xticklabels=True, yticklabels=True, ax=ax, **look)
     ax.set(title=title)
     ax.tick_params(length=0)
     keep_numbers(ax, correlations.reset_index(names="series"))
-
-
-def _heatmap(ax: Axes, values: pd.DataFrame, limit: float, **options: object) -> None:
-    numbers = {"annot": True, "fmt": ".2f", "annot_kws": {"size": 7}, "yticklabels": True}
-    sns.heatmap(values, cmap="RdBu_r", vmin=-limit, vmax=limit, ax=ax, **numbers, **options)

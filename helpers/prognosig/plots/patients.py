@@ -79,7 +79,7 @@ def concordance_histogram(
     >>> figure, ax = plots.figure("a", height=3)
     >>> plots.concordance_histogram(ax["a"], pd.Series([0.4, 0.7, 0.9]), 0.66)
     """
-    edges = overall + 0.04 * np.arange(-26, 27)
+    edges = np.unique((overall + 0.04 * np.arange(-26, 27)).clip(0, 1))
     well = concordance >= overall
     for name, colour, members in (("poorly", GREY, ~well), ("well", BLUE, well)):
         label = f"{name} predicted, n = {members.sum()}"

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from lifelines import KaplanMeierFitter
 from matplotlib.axes import Axes
@@ -62,18 +61,15 @@ def kaplan_meier(
         steps.columns = ["survival", "low", "high", "at_risk"]
         keep_numbers(ax, steps.reset_index(names="time"), series=name)
     _table_row(ax, 0, "At risk", {}, "black")
-    summary = (
-        f"Cox HR {comparison.hazard_ratio:.2f}\nLog-rank {format_p(comparison.log_rank_p)}\n"
+    title += (
+        f"\nCox HR {comparison.hazard_ratio:.2f}; log-rank {format_p(comparison.log_rank_p)}\n"
         f"Difference at {comparison.horizon:g} {unit.lower()[:12]}: "
         f"{comparison.survival_difference:.0%}"
     )
-    # The strip below zero holds the text, which no curve can then cross.
-    ax.text(0.015, 0.015, wrap(summary, 62), size=8, va="bottom", transform=ax.transAxes)
-    ax.set(xlabel=unit, ylabel=ylabel, title=title, xticks=ticks, xlim=(-0.02 * end, 1.02 * end))
-    ax.set(ylim=(-0.27, 1.03), yticks=np.linspace(0, 1, 6))
-    ax.spines["left"].set_bounds(0, 1)
+    ax.set_title(wrap(title, 72), size=8.5)
+    ax.set(xlabel=unit, ylabel=ylabel, xticks=ticks, xlim=(-0.02 * end, 1.02 * end), ylim=(0, 1.03))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(loc="lower right")
+    ax.legend(loc="lower left")
 
 
 def _table_row(ax: Axes, line: int, name: str, counts: dict[float, int], colour: str) -> None:

@@ -18,6 +18,7 @@ PINK, ORANGE, SKY = "#CC79A7", "#E69F00", "#56B4E9"
 INK, GREY, SILVER, PALE = "#222222", "#6E6E6E", "#B5B5B5", "#D9D9D9"
 COLOURS = (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK, GREY)
 GROUP_COLOURS = (INK, RED, BLUE)  # all, ER-positive, ER-negative, as in the response paper
+SIGNATURE_COLOURS = {"Oncotype DX": BLUE, "MammaPrint": RED, "E2F4": GREEN}
 WIDTH = 11.0  # inches; every figure is as wide, so that text is the same size in all
 
 THEME: dict[Any, Any] = {
@@ -183,6 +184,12 @@ def not_drawn(canvas: Figure) -> str:
         f" Panel {', '.join(one for one in reasons if reasons[one] == why)} is not drawn: it {why}."
         for why in dict.fromkeys(reasons.values())
     )
+
+
+def add_caveat(canvas: Figure, text: str) -> None:
+    if text:
+        canvas.set_figheight(canvas.get_figheight() + 0.3)
+        canvas.suptitle(wrap(text, 135), x=0.008, ha="left", size=9.5, weight="bold", color=RED)
 
 
 def add_footer(canvas: Figure, text: str, simulated: bool, departure: str = "") -> None:

@@ -3,6 +3,7 @@
 import lazy_loader
 
 _HOMES = {
+    "proliferation": ["proliferation_score"],
     "centring": ["er_from_expression"],
     "enrichment": ["over_representation", "walking_sum"],
     "files": ["read_signatures"],

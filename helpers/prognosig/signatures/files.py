@@ -26,6 +26,7 @@ HEADINGS = {
         r"|id|name"
     ),
     "weight": re.compile(r"weights?|coef(ficient)?s?|beta|sign|direction|log2?(fc|foldchange|hr)"),
+    "ratio": re.compile(r"hr|or|(hazard|odds)ratios?"),
     "signature": re.compile("signature"),
 }
 SIGNS = {"up": "1", "down": "-1", "+": "1", "-": "-1"}
@@ -74,14 +75,20 @@ def signature_tables(
         sets = read_gmt(path).items()
         return {name: (identified(pd.Series(1.0, genes), resolver), False) for name, genes in sets}
     table = _as_table(path)
+    if are_ratios := "ratio" in table and "weight" not in table:
+        table = table.rename(columns={"ratio": "weight"})
     if not (weighted := "weight" in table):
         table = table.dropna(subset="gene").assign(weight="1")
-    signs = table["weight"].str.lower().replace(SIGNS)
+    signs = table["weight"].str.lower().str.replace("[−–]", "-", regex=True).replace(SIGNS)
     weights = as_numbers(signs, str(path))
     if weights is None or table[["gene", "weight"]].isna().any(axis=None):
         raise InputError(
             f"{path}: every row needs a gene, and a weight that is a number, up or down."
         )
+    if are_ratios:
+        if (weights <= 0).any():
+            raise InputError(f"{path}: a ratio must be above 0. Head logged ones 'weight'.")
+        weights = weights.apply(np.log)
     if table.empty:
         raise InputError(f"{path} names no gene. Give one on each line.")
     names = table.assign(signature=table.get("signature", path.stem))["signature"].to_numpy()

@@ -14,11 +14,29 @@ PCNA MCM2 CDK1 PLK1 FOXM1 BUB1 CCNA2 CCNB2 CDC6 CENPF TPX2 MELK""".split()  # no
 FEWEST_GENES, FOLLOWS = 3, 0.5
 
 
-def proliferation(expression: pd.DataFrame) -> tuple[pd.Series, int] | None:
+def proliferation_score(expression: pd.DataFrame) -> tuple[pd.Series, int] | None:
     """The first component of the markers and of all genes that follow them; and their number.
 
     A noisy measure would let any other measure of proliferation seem to add to it, so this takes
     in all the genes that it can. It sees no outcome.
+
+    Parameters
+    ----------
+    expression : DataFrame
+        Samples x genes.
+
+    Returns
+    -------
+    (Series, int), or None
+        None with under three markers.
+
+    Examples
+    --------
+    >>> from prognosig import load_cohort
+    >>> from prognosig.signatures import proliferation_score
+    >>> x = load_cohort("hess", "simulated").expression
+    >>> print(proliferation_score(x)[0].corr(x["MKI67"]) > 0.5)
+    True
     """
     table = packaged_table("ggi").query("weight > 0")[["symbol", "entrez", "aliases"]]
     resolver = GeneResolver(pd.concat([table, pd.DataFrame({"symbol": MARKERS})]).fillna(""))

@@ -72,7 +72,12 @@ def as_signature(what: Any, **options: Any) -> Signature:
             )
         is_table = isinstance(what, pd.DataFrame) and {"symbol", "weight"} <= set(what)
         table: Any = what if is_table else gene_table(what)
-        has_weights = isinstance(what, Mapping) or (table["weight"] != 1).any()
+        is_numbers = (
+            isinstance(what, pd.Series)
+            and what.dtype.kind in "iuf"
+            and what.index.dtype.kind not in "iu"
+        )
+        has_weights = is_numbers or isinstance(what, Mapping) or (table["weight"] != 1).any()
         what = module(table, weighted=True, directed=bool(has_weights))
     return what.using(**options) if options else what
 

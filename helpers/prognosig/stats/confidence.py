@@ -1,12 +1,17 @@
 """Does a confidence score pick out the patients whose predictions are right?"""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prognosig.cohorts.alignment import finite
+from prognosig.errors import InputError
+from prognosig.stats.concordance import concordance_value, pair_counts
 from prognosig.stats.estimate import Estimate, bootstrap, proportion
+
+FIRST_SHOWN = 0.05  # of the patients; fewer are noise
 
 
 def cumulative_accuracy(confidence: np.ndarray, right: np.ndarray, total: np.ndarray) -> np.ndarray:
@@ -21,7 +26,7 @@ def cumulative_accuracy(confidence: np.ndarray, right: np.ndarray, total: np.nda
 class ConfidenceRanking:
     """Patients in order of confidence, each with how many of their predictions were right.
 
-    Intervals resample patients, holding the models and each patient's own result fixed.
+    Intervals resample patients, holding the models fixed. For survival, pairs are counted anew.
 
     Parameters
     ----------
@@ -35,6 +40,8 @@ class ConfidenceRanking:
         Bootstrap resamples.
     random_state : int or None, default 0
         The seed.
+    among : Series of bool, optional
+        The patients to rank. The others still serve as partners in pairs.
 
     Examples
     --------
@@ -52,64 +59,98 @@ class ConfidenceRanking:
         by: str = "c_score",
         n_resamples: int = 1000,
         random_state: int | None = 0,
+        among: pd.Series | None = None,
     ) -> None:
-        judged = assessed[assessed["total"] > 0]
-        self.columns = tuple(finite(judged[name], name) for name in (by, "right", "total"))
+        self.assessed, self.confidence = assessed, finite(assessed[by], by)
+        self.counted = np.ones(len(assessed), bool) if among is None else among.to_numpy(bool)
+        self.results = assessed[["right", "total"]].to_numpy(float).T
+        self.survival = None
+        if {"time", "event"} <= set(assessed):
+            self.survival = [assessed[name].to_numpy() for name in ("time", "event", "p_score")]
+            if not np.array_equal(pair_counts(*self.survival).sum(axis=1), self.results[1]):
+                raise InputError("Pairs are recounted in the whole cohort. Choose with `among`.")
         self.n_resamples, self.random_state = n_resamples, random_state
 
     def __len__(self) -> int:
-        return len(self.columns[0])
+        return int((self.counted & (self.results[1] > 0)).sum())
 
     @property
     def overall(self) -> float:
-        return float(self.columns[1].sum() / self.columns[2].sum())
+        return float(self._curve(np.arange(len(self.counted)))[-1])
 
     def curve(self, window: int = 1) -> pd.DataFrame:
-        """Accuracy against coverage with a 95% band, as a moving mean over `window` patients."""
-        rng, n = np.random.default_rng(self.random_state), len(self)
-        resamples = [np.arange(n), *rng.integers(n, size=(self.n_resamples, n))]
-        curves = [
-            cumulative_accuracy(*(column[rows] for column in self.columns)) for rows in resamples
-        ]
-        smoothed = (
-            pd.DataFrame(np.transpose(curves)).rolling(min(window, n), center=True).mean().dropna()
+        """Accuracy against coverage with a 95% band, as a moving mean over `window` patients.
+
+        For two classes, `baseline` is the accuracy of always calling no event, in those patients.
+        """
+        rng, everyone = np.random.default_rng(self.random_state), np.arange(len(self.counted))
+        resamples = [everyone, *rng.choice(everyone, (self.n_resamples, len(everyone)))]
+        coverage = np.arange(1, len(self) + 1) / len(self)
+        curves = pd.DataFrame(
+            np.transpose([_at(self._curve(rows), coverage) for rows in resamples])
         )
-        low, high = np.quantile(smoothed.iloc[:, 1:], [0.025, 0.975], axis=1)
-        coverage = (smoothed.index + 1) / n
-        return pd.DataFrame(
-            {"coverage": coverage, "accuracy": smoothed[0], "low": low, "high": high}
+        if "outcome" in self.assessed:
+            curves["baseline"] = self._curve(everyone, baseline=True)
+        curves = curves.rolling(window, center=True, min_periods=1).mean()
+        low, high = np.quantile(curves[range(1, len(resamples))], [0.025, 0.975], axis=1)
+        table = pd.DataFrame(
+            {"coverage": coverage, "accuracy": curves[0], "low": low, "high": high}
         )
+        return table.join(curves.filter(["baseline"]))[coverage >= FIRST_SHOWN]
 
     def accuracy(self, coverage: float = 1.0) -> Estimate:
         """Among the most confident `coverage` of the patients."""
-        last = self._last(coverage)
-        return self._bootstrap(lambda *columns: cumulative_accuracy(*columns)[last])
+        return self._bootstrap(lambda rows: _at(self._curve(rows), coverage))
 
     def gain(self, coverage: float = 0.25) -> Estimate:
-        """The accuracy of the most confident `coverage`, less that of everyone."""
-        ends = [self._last(coverage), -1]
-        return self._bootstrap(lambda *columns: np.subtract(*cumulative_accuracy(*columns)[ends]))
+        """The accuracy of the most confident `coverage`, minus that of everyone."""
+        return self._bootstrap(lambda rows: np.subtract(*_at(self._curve(rows), [coverage, 1])))
+
+    def over_baseline(self, coverage: float = 0.25) -> Estimate:
+        """For two classes: their accuracy, minus that of always calling no event in them."""
+        return self._bootstrap(
+            lambda rows: _at(self._curve(rows) - self._curve(rows, True), coverage)
+        )
+
+    def within(self, coverage: float = 0.25) -> Estimate:
+        """For survival: the concordance of pairs whose patients are both among them."""
+        return self._bootstrap(lambda rows: self._within(rows, coverage))
+
+    def gain_within(self, coverage: float = 0.25) -> Estimate:
+        return self._bootstrap(lambda rows: self._within(rows, coverage) - self._within(rows, 1))
 
     def area(self) -> Estimate:
         """The area under accuracy against coverage. A useless score gives the overall accuracy."""
-        return self._bootstrap(_area)
+        return self._bootstrap(lambda rows: np.nanmean(self._curve(rows)))
 
     def area_over(self, other: "ConfidenceRanking") -> Estimate:
-        """This area less that of another ranking of the same patients, resampled in pairs."""
-        return self._bootstrap(
-            lambda *columns: _area(*columns[:3]) - _area(*columns[3:]), *other.columns
-        )
+        """This area minus that of another ranking of the same patients, resampled in pairs."""
+        return self._bootstrap(lambda rows: np.nanmean(self._curve(rows) - other._curve(rows)))
 
-    def _last(self, coverage: float) -> int:
-        return max(round(coverage * len(self)), 1) - 1
+    def _curve(self, rows: np.ndarray, baseline: bool = False) -> np.ndarray:
+        right, total = self.results[:, rows]
+        if baseline:
+            right = 1.0 - self.assessed["outcome"].to_numpy()[rows]
+        elif self.survival:
+            counts = pair_counts(*(column[rows] for column in self.survival))
+            right, total = counts[:, 0] + counts[:, 2] / 2, counts.sum(axis=1)
+        kept = self.counted[rows] & (total > 0)
+        if not kept.any():
+            return np.array([np.nan])
+        return cumulative_accuracy(self.confidence[rows][kept], right[kept], total[kept])
 
-    def _bootstrap(self, statistic: Callable[..., float], *more: np.ndarray) -> Estimate:
-        n, seed = self.n_resamples, self.random_state
-        return bootstrap(statistic, *self.columns, *more, n_resamples=n, random_state=seed)
+    def _within(self, rows: np.ndarray, coverage: float) -> float:
+        rows = rows[self.counted[rows]]
+        top = rows[self.confidence[rows] >= np.quantile(self.confidence[rows], 1 - coverage)]
+        return concordance_value(*(column[top] for column in self.survival or ()))
+
+    def _bootstrap(self, statistic: Callable[[np.ndarray], Any]) -> Estimate:
+        everyone, seed = np.arange(len(self.counted)), self.random_state
+        return bootstrap(statistic, everyone, n_resamples=self.n_resamples, random_state=seed)
 
 
-def _area(*columns: np.ndarray) -> float:
-    return float(np.nanmean(cumulative_accuracy(*columns)))
+def _at(curve: np.ndarray, coverage: Any) -> Any:
+    return curve[np.maximum(np.round(np.multiply(coverage, len(curve))).astype(int), 1) - 1]
 
 
 def accuracy_by(assessed: pd.DataFrame, groups: pd.Series) -> dict[str, Estimate]:
@@ -140,13 +181,13 @@ def accuracy_by(assessed: pd.DataFrame, groups: pd.Series) -> dict[str, Estimate
     return {f"{str(level).removesuffix('.0')}\nn = {len(x)}": proportion(x) for level, x in levels}
 
 
-def band_table(assessed: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def band_table(rankings: Mapping[str, ConfidenceRanking]) -> pd.DataFrame:
     """Patients and pooled accuracy in each C-score band, by cohort.
 
     Parameters
     ----------
-    assessed : mapping
-        Tables from `assess`, by cohort.
+    rankings : mapping
+        A `ConfidenceRanking` for each cohort.
 
     Returns
     -------
@@ -156,23 +197,19 @@ def band_table(assessed: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     Examples
     --------
     >>> import pandas as pd
-    >>> from prognosig.stats import band_table
+    >>> from prognosig.stats import ConfidenceRanking, band_table
     >>> assessed = pd.DataFrame({"c_score": [0.9, 0.7, 0.4, 0.1], "right": [1, 1, 0, 1]})
     >>> assessed["total"] = 1
-    >>> assessed["band"] = ["high", "middle", "middle", "low"]
-    >>> band_table({"mine": assessed})["patients"].to_list()
+    >>> assessed["band"] = pd.Categorical(["high", "middle", "middle", "low"])
+    >>> band_table({"mine": ConfidenceRanking(assessed)})["patients"].to_list()
     [1, 1, 2]
     """
     rows = []
-    for name, table in assessed.items():
-        for band, group in table.groupby("band", observed=False):
-            accuracy = ConfidenceRanking(group).accuracy() if group["total"].any() else ""
-            rows.append((name, band, len(group), str(accuracy)))
+    for name, whole in rankings.items():
+        for band in whole.assessed["band"].cat.categories:
+            among = (whole.assessed["band"] == band) & whole.counted
+            part = ConfidenceRanking(
+                whole.assessed, "c_score", whole.n_resamples, whole.random_state, among
+            )
+            rows.append((name, band, len(part), str(part.accuracy()) if len(part) else ""))
     return pd.DataFrame(rows, columns=["cohort", "band", "patients", "accuracy (95% CI)"])
-
-
-def brier_terms(assessed: pd.DataFrame) -> pd.Series:
-    """Each C-score's squared error, as a chance of being predicted as well as the cohort is."""
-    judged = assessed[assessed["total"] > 0]
-    well = judged["right"] / judged["total"] >= judged["right"].sum() / judged["total"].sum()
-    return (judged["c_score"] - well) ** 2

@@ -1,6 +1,6 @@
 """A number with its uncertainty, and the bootstrap that gives one where no formula does."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -82,6 +82,12 @@ class Estimate(Interval):
         bounds = SCALES[scale]([centre, centre - Z_95 * error, centre + Z_95 * error])
         value, low, high = bounds.tolist()
         return cls(value, low, high, float(p), "", float(error), scale)
+
+    @classmethod
+    def resampled(cls, value: float, draws: ArrayLike) -> Self:
+        """With the percentile interval of its values in bootstrap resamples."""
+        numbers, low, high = _central(draws)
+        return cls(float(value), low, high, error=float(pd.Series(numbers).std()))
 
     @classmethod
     def impossible(cls, reason: str) -> Self:
@@ -188,8 +194,8 @@ def bootstrap(
     arrays = [np.asarray(column) for column in columns]
     rng, n, value = np.random.default_rng(random_state), len(arrays[0]), float(statistic(*arrays))
     resamples = (rng.integers(n, size=n) for _ in range(0 if np.isnan(value) else n_resamples))
-    draws, low, high = _central([statistic(*(one[rows] for one in arrays)) for rows in resamples])
-    return Estimate(value, low, high, error=float(pd.Series(draws).std()))
+    draws = [statistic(*(one[rows] for one in arrays)) for rows in resamples]
+    return Estimate.resampled(value, draws)
 
 
 def proportion(successes: ArrayLike) -> Estimate:
@@ -273,28 +279,6 @@ def _require_scale(scale: str, *estimates: Estimate) -> None:
             raise InputError(f"This needs an Estimate: a {type(one).__name__} has no error.")
         if one.scale != scale and not np.isnan(one.value):
             raise InputError(f"This needs errors on the {scale} scale, not the {one.scale} scale.")
-
-
-def spread(estimates: Iterable[Estimate]) -> float:
-    """The largest value minus the smallest.
-
-    Parameters
-    ----------
-    estimates : iterable of Estimate
-        Only their values count.
-
-    Returns
-    -------
-    float
-        Their range.
-
-    Examples
-    --------
-    >>> from prognosig.stats import Estimate, spread
-    >>> spread([Estimate(0.75), Estimate(0.5)])
-    0.25
-    """
-    return float(np.ptp(np.array([one.value for one in estimates])))
 
 
 def mean_difference(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> float:

@@ -80,3 +80,41 @@ def paired_t(own: pd.Series, panel: pd.DataFrame) -> tuple[pd.Series, float]:
     complete = panel[own.index].dropna()
     statistics = ttest_rel(np.broadcast_to(own, complete.shape), complete, axis=1).statistic
     return pd.Series(statistics, complete.index), float(t.isf(0.025, len(own) - 1))
+
+
+def resampled_aucs(
+    outcome: Any, scores: pd.DataFrame, n_resamples: int = 1000, random_state: int | None = 0
+) -> pd.DataFrame:
+    """Every column's AUC: in the first row as observed, and then in each bootstrap resample.
+
+    Parameters
+    ----------
+    outcome : Outcome or array-like
+        Two classes.
+    scores : DataFrame
+        Patients x signatures. Gaps take the column's median.
+    n_resamples, random_state : int
+        All columns share each resample, so a rank or a share of them gets an interval.
+
+    Returns
+    -------
+    DataFrame
+        With the columns of `scores`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from prognosig.stats import resampled_aucs
+    >>> resampled_aucs([0, 0, 1, 1], pd.DataFrame({"a": [1, 3, 2, 4]}), 10)["a"].tolist()[0]
+    0.75
+    """
+    y, values = Outcome.of(outcome).event.to_numpy(), scores.fillna(scores.median()).to_numpy(float)
+    rng, areas = np.random.default_rng(random_state), []
+    cases, controls = (
+        np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), n_resamples)]) / n
+        for n in (y.sum(), (~y).sum())
+    )
+    for column in values.T:
+        wins = (np.sign(column[y][:, None] - column[~y]) + 1) / 2
+        areas.append((cases @ wins * controls).sum(axis=1))
+    return pd.DataFrame(np.transpose(areas).reshape(len(cases), -1), columns=scores.columns)

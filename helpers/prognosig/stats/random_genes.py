@@ -151,7 +151,7 @@ def random_gene_null(
     >>> training = load_cohort("gse20271", "simulated").with_outcome("response")
     >>> null = random_gene_null(["MKI67", "AURKA"], cohort, training, n_nulls=50)
     >>> print(f"{null:.1f}")
-    0.5 (0.4 to 0.7)
+    0.5 (0.3 to 0.7)
     """
     scores = random_gene_scores(signature, cohort, training, n_nulls, random_state)
     return NullRange.of(measures(cohort.outcome, scores))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from prognosig.cohorts.outcome import Outcome
 from prognosig.kernels import compiled
@@ -36,11 +37,12 @@ class Regression:
         before = at[first][tie]
         self.ties = before, before + sizes[tie], (at - before) / sizes[tie]
 
-    def fit(self, design: np.ndarray, penalty: float = RIDGE) -> Fit:
+    def fit(self, design: np.ndarray, penalty: ArrayLike = RIDGE) -> Fit:
         x = self._sorted(design)
-        start, penalties = np.zeros(len(x)), np.full(len(x), penalty)
+        start, penalties = np.zeros(len(x)), np.zeros(len(x))
+        penalties[-design.shape[1] :] = penalty
         if not self.is_cox:
-            start[0], penalties[0] = np.log(self.events.mean() / (1 - self.events.mean())), 0
+            start[0] = np.log(self.events.mean() / (1 - self.events.mean()))
         beta, errors, gain = _newton(x, self.events, *self.ties, start, penalties, 1e-18)
         return Fit(beta[-design.shape[1] :], errors[-design.shape[1] :], 2 * gain)
 

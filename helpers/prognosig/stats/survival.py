@@ -36,6 +36,13 @@ class GroupComparison:
     def hazard_ratio(self) -> Estimate:
         return self.hazard_ratios["Cox"]
 
+    @property
+    def prism_ratio(self) -> Estimate:
+        """Prism's log-rank ratio, with Cox's error where few events make its own too small."""
+        own = self.hazard_ratios["log-rank"]
+        error = np.fmax(own.error, self.hazard_ratio.error)
+        return Estimate.normal(np.log(own.value), error, "log") if np.isfinite(error) else own
+
 
 def hazard_ratio_table(comparisons: Mapping[str, GroupComparison]) -> pd.DataFrame:
     """Tabulate several results of `compare_groups`.
