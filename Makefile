@@ -42,9 +42,10 @@ lint: setup ## ruff on all code and notebooks, mypy on the package
 lab: setup ## open the notebooks in JupyterLab
 	"$(BIN)/jupyter" lab --notebook-dir . notebooks/00_start_here.ipynb
 
-bench: setup ## time the heavy steps beside their peers
+bench: setup ## time the heavy steps beside their peers, and everything at two sizes
 	"$(BIN)/python" -m pip install --quiet $(PINS) --editable ".[bench]"
 	"$(BIN)/python" benchmarks/run.py
+	"$(BIN)/python" benchmarks/scaling.py
 
 clean: ## delete runs and cached steps; keep the downloads
 	rm -rf runs data/cache/steps

@@ -15,6 +15,7 @@ dependencies:
   - lazy-loader>=0.4
   - lifelines>=0.30.3
   - matplotlib>=3.10
+  - mistune>=3
   - nbconvert>=7.16.5
   - nbformat>=5.10
   - numba>=0.61

@@ -33,6 +33,17 @@ def biosphere(X, y, new, trees):
     return forest.predict(new)
 
 
+def on_a_balanced_sample(peer):
+    """No Python peer draws both classes equally, so it gets one such sample, of our bags' size."""
+
+    def fit_predict(X, y, new, trees):
+        rng, size = np.random.default_rng(0), min(y.sum(), (~y).sum())
+        rows = np.concatenate([rng.choice(np.flatnonzero(side), size, False) for side in (y, ~y)])
+        return peer(X[rows], y[rows], new, trees)
+
+    return fit_predict
+
+
 def forest_job(job, X, y, fold, trees, goals, balanced=False):
     """Rows with fold -1 are only trained on. Peers with no factors get each level's number."""
     numbers = X.apply(
@@ -59,7 +70,9 @@ def forest_job(job, X, y, fold, trees, goals, balanced=False):
 
     table = X.assign(y=y.astype(int), fold=fold)
     runs = {
-        name: partial(timed, partial(by_fold, peer, numbers))
+        name: partial(
+            timed, partial(by_fold, on_a_balanced_sample(peer) if balanced else peer, numbers)
+        )
         for name, peer in {
             "biosphere": biosphere,
             "oneDAL": onedal,
@@ -78,19 +91,19 @@ def run():
         np.random.default_rng(0),
         dict.fromkeys(["biosphere", "oneDAL", "R ranger", "R randomForest", "scikit-learn"], 2),
     )
-    n = 300
+    n = 340
     X = pd.DataFrame(
         {
             "score": rng.normal(size=n),
-            "age": rng.integers(28, 76, n),
+            "age": rng.uniform(28, 76, n),
             "stage": rng.integers(1, 5, n),
             "grade": rng.integers(1, 4, n),
         }
     )
     y = (X["score"] + 0.3 * X["grade"] + 1.3 * rng.normal(size=n) > 1.9).to_numpy()
-    fold, goals = stratified_folds(y, 10, 1, 0)[0], {"biosphere": 4, "scikit-learn": 100}
+    fold, goals = stratified_folds(y, 10, 1, 0)[0], {"biosphere": 4, "scikit-learn": 180}
     forest_job(
-        "Cross-validation, 300 x 4, 500 trees, balanced draws",
+        "Cross-validation, 340 x 4, 500 trees, balanced draws",
         X,
         y,
         fold,
@@ -98,7 +111,7 @@ def run():
         goals | {"R randomForest": 2},
         balanced=True,
     )
-    forest_job("The same, plain bootstrap", X, y, fold, 500, everyone | goals)
+    forest_job("The same, plain bootstrap", X, y, fold, 500, everyone)
 
     n = 1300
     X = pd.DataFrame(

@@ -11,12 +11,13 @@ import replica
 from scipy.stats import rankdata
 from timing import close, compare, in_r, timed
 
-from prognosig import CorrelationKNN, Outcome, base_scores, load_cohort, patient_concordance
+from prognosig import CorrelationKNN, Outcome, base_scores, load_cohort, patient_concordance, score
 from prognosig.expression.batches import combat
 from prognosig.io import download
 from prognosig.io.series_matrix import read_series_matrix
 from prognosig.models.gene_logistic import gene_logistic
 from prognosig.models.leave_out import leave_k_out, leave_out_splits
+from prognosig.signatures.microenvironment import published_sets
 from prognosig.signatures.modules import many_means
 from prognosig.stats.concordance import overall_concordance
 from prognosig.stats.regression import Regression, standardised
@@ -215,8 +216,24 @@ def series_matrix():
         )
 
 
+def ranking_scores():
+    """No Python peer gives these, so the yardstick is one argsort of the matrix."""
+    genes = published_sets()[0]["symbol"].to_list()
+    genes += [f"G{number}" for number in range(12700 - len(genes))]
+    X = pd.DataFrame(rng.normal(rng.normal(8, 2, 12700), 1, (1500, 12700)).round(4), columns=genes)
+    yardstick, _ = timed(lambda: np.argsort(X.to_numpy(), axis=1))
+    for name in ("e2f4", "estimate"):
+        seconds, _ = timed(lambda name=name: score(X, name, er="positive"))
+        aim = "6 at most" + " (missed)" * (seconds > 6 * yardstick)
+        print(
+            f"| {name}, 1,500 x 12,700 | {seconds:.3g} | one argsort | "
+            f"{yardstick:.3g} | {seconds / yardstick:.1f} argsorts | {aim} |"
+        )
+
+
 JOBS = [
     base,
+    ranking_scores,
     logistic,
     leave_five_out,
     concordance,

@@ -20,7 +20,7 @@ def main():
     import timing
 
     jobs = {"forests": forests.run} | {job.__name__: job for job in methods.JOBS}
-    print("| Job | Ours (s) | Peer | Peer (s) | Ratio | Goal | Same answer |\n" + "|---" * 7 + "|")
+    print("| Job | Ours (s) | Peer | Peer (s) | Ratio | Goal |\n" + "|---" * 6 + "|")
     for name in sys.argv[1:] or jobs:
         jobs[name]()
     return int(any(sum(same) <= len(same) / 2 for same in timing.AGREEMENT.values()))

@@ -57,16 +57,13 @@ def compare(job, ours, peers, agree):
         try:
             their_seconds, theirs = run()
         except (PeerAbsent, ImportError) as error:
-            print(f"| {job} | {seconds:.3g} | {name} | not run: {error} | | | |")
+            print(f"| {job} | {seconds:.3g} | {name} | not run: {error} | | |")
             continue
         ratio, same = their_seconds / seconds, bool(agree(answer, theirs))
         AGREEMENT[job].append(same)
         aim = f"{goal}x" + " (missed)" * bool(ratio < goal)
-        print(
-            f"| {job} | {seconds:.3g} | {name} | {their_seconds:.3g} | {ratio:.1f}x | {aim} | "
-            f"{'yes' if same else 'NO'} |",
-            flush=True,
-        )
+        result = f"{ratio:.1f}x | {aim}" if same else "none: another answer | "
+        print(f"| {job} | {seconds:.3g} | {name} | {their_seconds:.3g} | {result} |", flush=True)
 
 
 def close(tolerance):

@@ -3,14 +3,14 @@
 import json
 import re
 import textwrap
+from functools import partial
 
 import pandas as pd
 
-from prognosig.compendium import ledger
+from prognosig.compendium import findings, ledger
 from prognosig.io.locations import FIGURES, NOTEBOOKS, PROJECT
 
 README = PROJECT / "README.md"
-BLOCK = re.compile(r"(<!-- results -->\n).*(<!-- end of results -->)", re.DOTALL)
 HEADLINES = [
     "a2.cpm_auc",
     "a2.ppm_auc",
@@ -28,46 +28,43 @@ HEADLINES = [
 ]
 
 
-def results():
+def spelled_out(claim):
+    return claim.replace("CPM", "outcome model").replace("PPM", "confidence model")
+
+
+def wrapped(lines):
+    fill = partial(
+        textwrap.fill,
+        width=100,
+        subsequent_indent="  ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return "\n".join(map(fill, lines))
+
+
+def results(found):
     claims = pd.read_csv(FIGURES / "claims.csv", dtype={"published": str}).set_axis(
         list(ledger.claims())
     )
-    findings = json.loads((FIGURES / "findings.json").read_text(encoding="utf-8"))
     rows = [
         f"| {row.paper} {row.figure} | "
         f"[{one.notebook}](notebooks/{next(NOTEBOOKS.glob(f'{one.notebook}_*')).name}) | "
-        f"{row.claim.split(' (printed')[0]} | {row.published} | {row.ours} | {row.verdict} |"
+        f"{spelled_out(row.claim)} | {row.published} | {row.ours} | {row.verdict} |"
         for row in ledger.readable(claims.loc[HEADLINES]).itertuples()
         for one in [ledger.claims()[row.Index]]
     ]
     counts = ", ".join(
         f"{count} {verdict}" for verdict, count in ledger.scoreboard(claims).sum().items()
     )
-    paragraphs = []
-    for paper, digit in (("Applicability", "1"), ("Response", "2"), ("Recurrence", "3")):
-        own = [
-            (name, *one)
-            for name in sorted(findings, reverse=True)
-            if name[0] == digit
-            for one in findings[name].items()
-        ]
+    paragraphs = [textwrap.fill(findings.TERMS, 100)]
+    for paper in found:
         paragraphs += [
-            textwrap.fill(f"**{paper}. {text}**", 100)
-            for _, text, is_headline in own
-            if is_headline
+            f"### {paper.name.capitalize()}",
+            wrapped(findings.point_lines(paper, "notebooks/")),
         ]
-        points = [
-            f"- {text} ([{name[:2]}](notebooks/{name}.ipynb))"
-            for name, text, is_headline in own
-            if not is_headline
-        ]
-        paragraphs.append(
-            "\n".join(
-                textwrap.fill(one, 100, subsequent_indent="  ", break_long_words=False)
-                for one in points
-            )
-        )
     table = [
+        "### The papers' main numbers\n",
         "| Figure | Notebook | Claim | Published | Ours (95% CI) | Verdict |",
         "|---" * 6 + "|",
         *rows,
@@ -89,8 +86,16 @@ def results():
 
 
 def refreshed():
-    return BLOCK.sub(
-        lambda found: found[1] + results() + found[2], README.read_text(encoding="utf-8")
+    found = findings.papers(json.loads((FIGURES / "findings.json").read_text(encoding="utf-8")))
+    blocks = {
+        "headlines": wrapped(findings.headline_lines(found)) + "\n",
+        "results": results(found),
+    }
+    return re.sub(
+        r"(<!-- (\w+) -->\n).*?(<!-- end -->)",
+        lambda block: block[1] + blocks[block[2]] + block[3],
+        README.read_text(encoding="utf-8"),
+        flags=re.DOTALL,
     )
 
 

@@ -9,6 +9,7 @@ import nbformat
 import pandas as pd
 
 from prognosig.compendium.run_folder import RunFolder
+from prognosig.plots.numbers import COLUMN_NAMES
 
 
 def command(name, *arguments, cwd=None, **environment):
@@ -33,7 +34,8 @@ def ours(folder):
 
 
 def figure_numbers(folder, stem):
-    return pd.read_csv(folder / "figures" / f"{stem}.csv")
+    short = {long: name for name, long in COLUMN_NAMES.items()}
+    return pd.read_csv(folder / "figures" / f"{stem}.csv").rename(columns=short)
 
 
 def debris(notebook):

@@ -25,6 +25,7 @@ from prognosig.cohorts import pool
 from prognosig.models import leave_k_out
 from prognosig.signatures import as_signature
 from prognosig.stats import auc, discrimination, random_gene_null, random_gene_scores
+from prognosig.stats.random_genes import random_lists
 
 PROLIFERATION = [f"SIM_PROLIFERATION_{number}" for number in range(10)]
 
@@ -85,7 +86,7 @@ def test_an_unsigned_rival_faces_as_it_does_in_training_and_a_signed_one_stays(
         as_signature(against, title="signed"),
         as_signature(["ABSENT"], title="absent"),
     ]
-    known, rivals = (analyses.score_panel(panel, one) for one in (training, validation))
+    known, rivals = (analyses.score_panel(panel, one, needed=0) for one in (training, validation))
     assert rivals.table.loc["absent", ["coverage", "scored"]].to_list() == ["0 of 1 genes", False]
     scored = analyses.scored_within(validation, "ggi").with_er("positive")
     table = analyses.against_panel(scored, rivals, known, training).panel
@@ -151,7 +152,8 @@ def test_a_random_list_takes_its_direction_from_training_and_never_from_validati
 def test_a_classifier_on_random_genes_equals_refitting_it_on_them(lung):
     known, new = lung.split(0.3, 0)
     trained = leave_k_out(CorrelationKNN(12), known.expression, known.outcome, n_splits=31)
-    genes = lung.expression.columns[np.random.default_rng(0).choice(1000, 12, replace=False)]
+    [[drawn]] = random_lists([lung.expression.columns], np.ones((1, 12), bool), 1, 0)
+    genes = lung.expression.columns[drawn]
     refitted = CorrelationKNN(12).fit(known.expression[genes], known.outcome)
     x = new.expression
     assert_allclose(random_gene_scores(trained, new, known, 1)[0], refitted.decision_function(x, x))

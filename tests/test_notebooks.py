@@ -9,7 +9,7 @@ from running import debris, figure_numbers, ours, succeed
 from prognosig.compendium import ledger
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.compendium.runner import find_notebook, quick_parameters, run_notebooks
-from prognosig.io.locations import FIGURES, NOTEBOOKS
+from prognosig.io.locations import FIGURES, NOTEBOOKS, PROJECT
 
 
 def snapshot():
@@ -64,7 +64,10 @@ def test_every_notebook_ran_cleanly_and_every_figure_has_its_numbers(offline):
         assert figure.with_suffix(".pdf").exists()
         if "_your_" not in figure.stem:  # those bring their own examples
             assert (figure_numbers(folder, figure.stem)["data"] == "simulated").all()
-        assert figure.name in (folder / "report/index.html").read_text()
+        assert figure.name in (folder / f"report/{figure.stem.split('-')[0]}.html").read_text()
+    pages = "".join(page.read_text() for page in folder.glob("report/*.html"))
+    assert str(folder.parent) not in pages
+    assert str(PROJECT) not in pages
 
 
 def test_planted_signal_is_found(offline):

@@ -4,11 +4,13 @@ import ast
 import importlib
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
 
+import api_reference
 import nbformat
 import pytest
 import readme_results
@@ -20,6 +22,7 @@ from prognosig.catalogue.datasets import read_settings
 from prognosig.compendium.runner import defaults_of
 from prognosig.io.cache import LAYERS
 from prognosig.io.locations import FIGURES, NOTEBOOKS, PACKAGE, PROJECT
+from prognosig.io.registry import sources
 
 PYPROJECT = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
 RELEASED = "515edee"
@@ -79,7 +82,8 @@ def test_a_committed_notebook_is_run_clean_and_plain(path):
     assert debris(path) == []
     assert code[0].metadata["tags"] == ["parameters"]
     assert {"seed", "output"} <= set(defaults_of(path))
-    assert f'Notebook("{path.stem}"' in code[1].source
+    assert any(f'Notebook("{path.stem}"' in cell.source for cell in code[1:3])
+    assert any("## Conclusion" in cell.source for cell in nbformat.read(path, 4).cells)
     for node in (node for cell in code for node in ast.walk(ast.parse(cell.source))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("prognosig"):
             assert node.module.count(".") <= 1  # never from a file inside a folder
@@ -90,6 +94,36 @@ def test_a_committed_notebook_is_run_clean_and_plain(path):
 def test_the_readmes_numbers_are_those_of_the_committed_figures():
     assert readme_results.refreshed() == readme_results.README.read_text(encoding="utf-8")
     assert all(figure.with_suffix(".csv").exists() for figure in FIGURES.glob("*.png"))
+
+
+def test_the_api_reference_is_that_of_the_docstrings():
+    assert api_reference.refreshed() == api_reference.PAGE.read_text(encoding="utf-8")
+
+
+def test_the_tutorial_runs(real_files, tmp_path, monkeypatch):
+    """Its downloads are pinned files, so they are copied from the cache."""
+    monkeypatch.chdir(tmp_path)
+    pinned, printed = {one.url: one for one in sources().values()}, []
+    page = (PROJECT / "docs/tutorial.md").read_text(encoding="utf-8")
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "text":
+            (tmp_path / "genes.txt").write_text(block)
+        elif language == "python":
+            exec(block, {})
+        for program, *arguments in map(shlex.split, block.splitlines() * (language == "sh")):
+            if program == "curl":
+                shutil.copy(pinned[arguments[-1]].fetch(), arguments[-2])
+            else:
+                printed.append(succeed(*arguments, cwd=tmp_path).stdout)
+    assert "10,000" in printed[0]
+    assert "CDC2O" in printed[1]
+    assert "400 patients with 48 events" in " ".join(printed[1].split())
+    assert (
+        "Nothing shows that it adds to proliferation"
+        in (tmp_path / "audit/report.html").read_text()
+    )
+    assert printed[3].splitlines()[1].startswith("F2007,")
+    assert "F2007" in (tmp_path / "new_patient.html").read_text()
 
 
 def test_every_link_leads_somewhere():

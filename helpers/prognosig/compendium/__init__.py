@@ -5,7 +5,7 @@ import lazy_loader
 _HOMES = {
     "audit_report": ["readable_audit"],
     "blinding": ["seal"],
-    "contents": ["latest_ledger", "notebook_map"],
+    "contents": ["latest_findings", "latest_ledger", "notebook_map"],
     "examples": ["example_audit", "gbsg2_example"],
     "ledger": ["scoreboard"],
 }

@@ -1,10 +1,12 @@
 """What the compendium holds, read from the notebooks themselves so that no list can drift."""
 
+import json
 from pathlib import Path
 
 import nbformat
 import pandas as pd
 
+from prognosig.compendium import findings
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.io.locations import FIGURES, NOTEBOOKS
 
@@ -64,3 +66,37 @@ def latest_ledger(folder: RunFolder, data: str) -> tuple[pd.DataFrame, str]:
     if claims.empty and committed.exists():
         return pd.read_csv(committed), "the committed run on compact data"
     return claims, f"this run on {data} data"
+
+
+def latest_findings(folder: RunFolder) -> str:
+    """What was found, in Markdown: by this run or, where it has nothing, by the committed one.
+
+    Parameters
+    ----------
+    folder : RunFolder
+        A notebook's `folder`.
+
+    Returns
+    -------
+    str
+        Each paper's claim, and the findings with links to their notebooks.
+
+    Examples
+    --------
+    >>> from prognosig import Notebook
+    >>> from prognosig.compendium import latest_findings
+    >>> "The claim" in latest_findings(Notebook("90_mine", {"seed": 0, "output": "my_run"}).folder)
+    True
+    """
+    own, committed, origin = findings.of_records(folder.records()), FIGURES / "findings.json", ""
+    if not own and committed.exists():
+        own = json.loads(committed.read_text(encoding="utf-8"))
+        origin = (
+            "This run has no findings of its own. These are the committed ones, on compact data."
+        )
+    blocks = [
+        "\n".join([line, *(f"    {point}" for point in findings.point_lines(paper, ""))])
+        for paper in findings.papers(own)
+        for line in findings.headline_lines([paper])
+    ]
+    return "\n\n".join([f"{origin} {findings.TERMS}".strip(), *blocks])

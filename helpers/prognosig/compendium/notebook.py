@@ -25,6 +25,7 @@ from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.outcome import Outcome
 from prognosig.cohorts.user_files import read_cohort
 from prognosig.compendium import ledger, parameters
+from prognosig.compendium.display import for_people
 from prognosig.compendium.examples import simulated_files
 from prognosig.compendium.results import replace_results
 from prognosig.compendium.run_folder import RunFolder
@@ -43,7 +44,8 @@ from prognosig.io.download import sha256_of
 from prognosig.io.registry import LACKED
 from prognosig.models.tasks import CrossValidation, Task, cross_validate_all
 from prognosig.plots.audit import audit_figures
-from prognosig.plots.theme import add_caveat, add_footer, headline_numbers, not_drawn, numbers_of
+from prognosig.plots.numbers import explained, headline_numbers, numbers_of
+from prognosig.plots.theme import add_caveat, add_footer, not_drawn
 from prognosig.stats.estimate import Estimate
 
 DPI = 150
@@ -191,11 +193,13 @@ class Notebook:
     ) -> dict[str, CrossValidation]:
         return cached(cross_validate_all)(tasks, folds, repeats, self.seed)
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, **about: str) -> None:
         """Show a sentence that was built from computed values."""
         stamp = "*Simulated data.* " if self.simulated else ""
         # Square brackets too, or a user's label could become a link or an image.
-        display(Markdown(stamp + html.escape(text, quote=False).replace("[", "&#91;")))
+        display(
+            Markdown(stamp + html.escape(text, quote=False).replace("[", "&#91;")), metadata=about
+        )
 
     def save(
         self, figure: Figure, caption: str, using: Iterable[Input], part: str = "", caveat: str = ""
@@ -216,10 +220,11 @@ class Notebook:
         write_file(stem.with_suffix(".png"), png.getvalue())
         write_file(stem.with_suffix(".pdf"), pdf.getvalue())
         numbers = numbers_of(figure)
-        write_csv(self._stamped(numbers), stem.with_suffix(".csv"))
+        write_csv(self._stamped(explained(numbers, figure)), stem.with_suffix(".csv"))
         self._results += headline_numbers(numbers, part or "figure")
         self._figures[stem.name] = caption
-        display(Image(png.getvalue(), alt=re.sub(r"[<>\"&]", " ", caption)))
+        image = Image(png.getvalue(), alt=re.sub(r"[<>\"&]", " ", caption))
+        display(image, metadata={"figure": stem.name, "caption": caption})
         self.say(caption)
 
     def table(self, table: pd.DataFrame, part: str, caption: str, rows: int = 20) -> None:
@@ -228,7 +233,7 @@ class Notebook:
         write_csv(self._stamped(table), self.table_path(part))
         self._tables[name] = caption
         shown = f", first {rows} of {len(table):,} rows" if 0 < rows < len(table) else ""
-        self.say(f"{caption} (`tables/{name}.csv`{shown})")
+        self.say(f"{caption} (`tables/{name}.csv`{shown})", table=name)
         if rows:
             self.show(table.head(rows))
 
@@ -252,11 +257,7 @@ class Notebook:
     def show(self, table: pd.DataFrame) -> None:
         """Show a table whole. A named index becomes its first column."""
         table = table.reset_index() if any(table.index.names) else table
-        with pd.option_context("display.max_colwidth", None):
-            page = table.to_html(
-                index=False, na_rep="", float_format=_short, border=0, justify="left"
-            )
-        display(HTML(page))
+        display(HTML(for_people(table)))
 
     def published(self, key: str) -> float:
         require_known(key, ledger.claims(), "claim")
@@ -270,6 +271,14 @@ class Notebook:
         """A sentence of the conclusion that the README and the report repeat."""
         self._findings[text] = headline
         self.say(f"**{text}**" if headline else text)
+
+    def tally(self) -> None:
+        """Say how this notebook's results were judged, for its conclusion."""
+        rows = pd.DataFrame(self._rows.values(), columns=ledger.COLUMNS)
+        counts = ledger.scoreboard(rows).sum()
+        if counts.any() and not (self.simulated or self._departure()):
+            listed = ", ".join(f"{verdict}: {n}" for verdict, n in counts[counts > 0].items())
+            self.say(f"The verdicts on the printed results, row by row below, are {listed}.")
 
     def has_claim(self, key: str) -> bool:
         return key in self._claims
@@ -346,7 +355,7 @@ class Notebook:
             "results": self._results,
         }
         if answers[:rows]:
-            shown = ["figure", "claim", "published", "ours", "verdict", "cause", "note"]
+            shown = ["verdict", "claim", "figure", "published", "ours", "cause", "note"]
             self.show(ledger.readable(pd.DataFrame(answers[:rows]))[shown])
         if not self._is_own_run:
             self._draft.write_record(self.name, record)
@@ -399,7 +408,3 @@ class Notebook:
     def _stamped(self, table: pd.DataFrame) -> pd.DataFrame:
         stamp = self.data.name if self.data.is_simulated else "simulated"
         return table.assign(data=stamp) if self.simulated else table
-
-
-def _short(number: float) -> str:
-    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.3g}"

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.metadata import requires, version
 from typing import Any
 
-from prognosig.compendium import ledger
+from prognosig.compendium import findings, ledger
 from prognosig.compendium.report import write_index
 from prognosig.compendium.run_folder import SUMMARIES, RunFolder
 from prognosig.io.atomic import spare_inputs, write_file
@@ -58,8 +58,9 @@ def write_summary(
 ) -> None:
     """The ledger, the findings, the provenance and the report's first page."""
     write_csv(ledger.gathered(records), folder.path / "claims.csv")
-    findings = {name: one["findings"] for name, one in records.items() if one.get("findings")}
-    write_file(folder.path / "findings.json", json.dumps(findings, indent=1) + "\n")
+    write_file(
+        folder.path / "findings.json", json.dumps(findings.of_records(records), indent=1) + "\n"
+    )
     provenance = {
         "python": platform.python_version(),
         "code": code_fingerprint(),

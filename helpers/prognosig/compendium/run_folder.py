@@ -23,7 +23,14 @@ from prognosig.io.atomic import can_write, write_file
 from prognosig.io.locations import workspace
 
 STAGES, OURS = ".staging", ".prognosig"
-SUMMARIES = ("claims.csv", "findings.json", "provenance.json", "report/index.html")
+SUMMARIES = (
+    "claims.csv",
+    "findings.json",
+    "provenance.json",
+    "report/index.html",
+    "report/rules.html",
+    "report/report.js",
+)
 WAIT_SECONDS = 3  # long enough for another notebook to put its results in
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 from scipy.stats import norm
-from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
 from prognosig.errors import InputError, examples
@@ -11,6 +12,9 @@ from prognosig.expression.checks import SMALLEST_REFERENCE, as_matrix
 
 FEWEST_GENES, MOST_GENES = 50, 2000
 MOST_COMPONENTS = 20
+BACKGROUND = 2000  # samples of each cohort, from which chance likeness is learned
+TILE = 3000
+CELLS = TILE**2
 # Chance pairs expected in a comparison, were the background normal. Its real tails are heavier.
 FALSE_ALARMS = 1e-6
 
@@ -53,43 +57,43 @@ def find_duplicates(
     within = expression_b is None
     expression_a = as_matrix(expression_a)
     expression_b = expression_a if expression_b is None else as_matrix(expression_b)
-    a, b = _standardised(expression_a, expression_b)
-    correlation = _correlations(a, b)
-    if within:
-        np.fill_diagonal(correlation, -1)
-    best_b, best_a = correlation.argmax(axis=1), correlation.argmax(axis=0)
-    rows = np.flatnonzero(best_a[best_b] == np.arange(len(a)))
-    columns = best_b[rows]
+    genes = _varied_genes(expression_a, expression_b)
+    a = _standardised(expression_a, genes)
+    b = a if within else _standardised(expression_b, genes)
+    rows, columns, correlations = _mutual_matches(a, b)
 
-    both = np.vstack([a, b])
+    some_a, some_b = (np.arange(0, len(one), -(-len(one) // BACKGROUND)) for one in (a, b))
     components = min(MOST_COMPONENTS, len(a) // 5, len(b) // 5, a.shape[1] // 10)
-    patterns = randomized_svd(both, components, random_state=0)[2]
-    private = both - both @ patterns.T @ patterns
-    residual = np.arctanh(_correlations(private[: len(a)], private[len(a) :]).clip(-0.9999, 0.9999))
-    unmatched = np.ones(residual.shape, bool)
-    unmatched[rows, columns] = False
-    if within:
-        np.fill_diagonal(unmatched, False)
-        rows, columns = rows[rows < columns], columns[rows < columns]
-    centre, spread = residual[unmatched].mean(), residual[unmatched].std()
+    patterns = randomized_svd(np.vstack([a[some_a], b[some_b]]), components, random_state=0)[2]
+
+    def private(z: np.ndarray) -> np.ndarray:
+        return _unit(z - z @ patterns.T @ patterns)
+
+    partner = np.full(len(a), -1)
+    partner[rows] = columns
+    unmatched = (partner[some_a, None] != some_b) & ~((some_a[:, None] == some_b) & within)
+    background = _fisher(private(a[some_a]) @ private(b[some_b]).T)[unmatched]
+    residuals = [
+        (private(a[rows[part]]) * private(b[columns[part]])).sum(axis=1)
+        for part in gen_batches(len(rows), BACKGROUND)
+    ]
     pairs = pd.DataFrame({"a": expression_a.index[rows], "b": expression_b.index[columns]})
-    pairs["correlation"] = correlation[rows, columns].astype(float)
-    pairs["excess"] = (residual[rows, columns] - centre) / spread
-    pairs = pairs[pairs["excess"] > norm.isf(FALSE_ALARMS / residual.size)]
+    pairs["correlation"] = correlations.astype(float)
+    pairs["excess"] = (_fisher(np.concatenate(residuals)) - background.mean()) / background.std()
+    is_clear = pairs["excess"] > norm.isf(FALSE_ALARMS / (len(a) * len(b)))
+    pairs = pairs[is_clear & ((rows < columns) | (not within))]
     return pairs.sort_values("correlation", ascending=False, ignore_index=True)
 
 
-def _standardised(a: pd.DataFrame, b: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The shared genes that vary most, as z-scores within each cohort. Gaps become 0."""
+def _varied_genes(a: pd.DataFrame, b: pd.DataFrame) -> pd.Index:
+    """The shared genes that vary most."""
     if min(len(a), len(b)) < SMALLEST_REFERENCE:
         raise InputError(
             f"Finding duplicates needs at least {SMALLEST_REFERENCE} samples in each cohort."
         )
-    a, b = (one.loc[:, ~one.columns.duplicated()] for one in (a, b))
     # A thousand samples are enough to tell which genes vary.
-    spreads = pd.concat(
-        [one.iloc[:: len(one) // 1000 + 1].std() for one in (a, b)], axis=1, join="inner"
-    )
+    own = [one.iloc[:: len(one) // 1000 + 1].std() for one in (a, b)]
+    spreads = pd.concat([one[~one.index.duplicated()] for one in own], axis=1, join="inner")
     spreads = spreads[(spreads > 1e-12).all(axis=1)]
     if len(spreads) < FEWEST_GENES:
         raise InputError(
@@ -97,13 +101,49 @@ def _standardised(a: pd.DataFrame, b: pd.DataFrame) -> tuple[np.ndarray, np.ndar
             f"{len(spreads)}. One matrix has {examples(a.columns, 3)}; the other, "
             f"{examples(b.columns, 3)}."
         )
-    genes = (spreads / spreads.median()).sum(axis=1).nlargest(MOST_GENES).index
-    first, second = (
-        ((one[genes] - one[genes].mean()) / one[genes].std()).fillna(0).to_numpy(np.float32)
-        for one in (a, b)
-    )
-    return first, second
+    return (spreads / spreads.median()).sum(axis=1).nlargest(MOST_GENES).index
 
 
-def _correlations(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return cosine_similarity(a - a.mean(axis=1, keepdims=True), b - b.mean(axis=1, keepdims=True))
+def _standardised(expression: pd.DataFrame, genes: pd.Index) -> np.ndarray:
+    """As z-scores, a few genes at a time. Gaps become 0."""
+    first = np.flatnonzero(~expression.columns.duplicated())
+    places = first[expression.columns[first].get_indexer(genes)]
+    z = np.empty((len(expression), len(genes)), np.float32)
+    for part in gen_batches(len(genes), max(CELLS // 4 // len(expression), 1)):
+        values = expression.iloc[:, places[part]]
+        z[:, part] = ((values - values.mean()) / values.std()).fillna(0)
+    return z
+
+
+def _mutual_matches(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows that are each other's best match, and their correlations; tile by tile."""
+    best = [np.full(len(one), -np.inf) for one in (a, b)]
+    match = [np.zeros(len(one), int) for one in (a, b)]
+    if a is b:
+        best[1], match[1] = best[0], match[0]
+    for down in gen_batches(len(a), TILE):
+        these = _unit(a[down])
+        for across in gen_batches(len(b), TILE):
+            if a is b and across.start < down.start:
+                continue
+            tile = these @ _unit(b[across]).T
+            if a is b and across == down:
+                np.fill_diagonal(tile, -1)
+            for side, (own, others, values) in enumerate(
+                ((down, across, tile), (across, down, tile.T))
+            ):
+                top = values.max(axis=1)
+                better = np.flatnonzero(top > best[side][own])
+                best[side][own][better] = top[better]
+                match[side][own][better] = values[better].argmax(axis=1) + others.start
+    rows = np.flatnonzero(match[1][match[0]] == np.arange(len(a)))
+    return rows, match[0][rows], best[0][rows]
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    """So that their products are correlations."""
+    return normalize(rows - rows.mean(axis=1, keepdims=True), copy=False)
+
+
+def _fisher(correlations: np.ndarray) -> np.ndarray:
+    return np.arctanh(correlations.clip(-0.9999, 0.9999))

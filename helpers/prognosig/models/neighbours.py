@@ -21,11 +21,13 @@ from prognosig.expression.checks import (
 from prognosig.expression.gaps import MOST_GAPS, complete_from
 from prognosig.expression.likeness import specimen
 from prognosig.expression.normalise import matched_to
+from prognosig.kernels import compiled
 from prognosig.models.classifier import UNFITTED, ExpressionModel, ModelSignature, two_classes
 from prognosig.models.t_selection import ClassSums
 
 NO_DECISION = 0.5
 FEWEST_GENES = 2
+CELLS_AT_ONCE = 2**22
 
 
 class CorrelationKNN(ExpressionModel):
@@ -219,9 +221,27 @@ def nearest_by_correlation(
     profiles = (np.vstack([training, samples]) - centre) / np.where(spread > 0, spread, np.inf)
     profiles -= profiles.mean(axis=1, keepdims=True)
     profiles /= np.maximum(np.linalg.norm(profiles, axis=1, keepdims=True), 1e-300)
-    correlations = profiles[len(training) :] @ profiles[: len(training)].T
-    nearest = np.argsort(-correlations, axis=1, kind="stable")[:, :k]
-    return nearest, np.take_along_axis(correlations, nearest, axis=1)
+    known, new = profiles[: len(training)], profiles[len(training) :]
+    nearest, correlations = np.empty((len(new), k), np.int64), np.empty((len(new), k))
+    step = max(CELLS_AT_ONCE // len(known), 1)
+    for rows in (slice(start, start + step) for start in range(0, len(new), step)):
+        _keep_largest(new[rows] @ known.T, nearest[rows], correlations[rows])
+    return nearest, correlations
+
+
+@compiled(nogil=True)
+def _keep_largest(table: np.ndarray, places: np.ndarray, largest: np.ndarray) -> None:
+    """Each row's largest values in order, and their places. Of equals, the first comes first."""
+    largest[:], places[:] = -np.inf, 0
+    for row, values in enumerate(table):
+        top, where = largest[row], places[row]
+        for column, value in enumerate(values):
+            slot = len(top) - 1
+            if value > top[slot]:
+                while slot and value > top[slot - 1]:
+                    top[slot], where[slot] = top[slot - 1], where[slot - 1]
+                    slot -= 1
+                top[slot], where[slot] = value, column
 
 
 def risk_band(scores: ArrayLike) -> np.ndarray:

@@ -117,7 +117,7 @@ class ResponseSignature(ExpressionModel):
     def decision_function(
         self, X: Any, reference: pd.DataFrame | None = None, *, allow_partial: bool = False
     ) -> np.ndarray:
-        """BASE on the up weights less BASE on the down weights.
+        """BASE on the up weights minus BASE on the down weights.
 
         Samples are placed relative to the training cohort, so one scores the same alone as in a
         batch. A batch from elsewhere is its own `reference`, as in the paper. A few samples from

@@ -8,12 +8,9 @@ _HOMES = {
     "curves": ["confidence_curves", "estimate_curves", "operating_points", "roc_curves"],
     "many": [
         "best_rivals",
-        "count_heatmap",
         "cohort_strips",
-        "correlation_heatmap",
         "null_histogram",
         "sorted_bars",
-        "spread_boxes",
     ],
     "patients": [
         "concordance_histogram",
@@ -24,6 +21,7 @@ _HOMES = {
     ],
     "schemes": ["scheme"],
     "survival": ["kaplan_meier"],
+    "numbers": ["keep_numbers"],
     "theme": ["FIELD_TITLES", "GROUP_COLOURS", "figure", "note"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_HOMES)

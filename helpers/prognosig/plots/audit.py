@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from prognosig.analyses.audit_table import null_of, subgroup_of
 from prognosig.analyses.auditing import Audit
 from prognosig.plots.comparisons import estimates
-from prognosig.plots.theme import BLUE, GREY, INK, ORANGE, RED, figure, keep_numbers
+from prognosig.plots.numbers import keep_numbers
+from prognosig.plots.theme import BLUE, GREY, INK, ORANGE, RED, figure
 from prognosig.stats.estimate import Interval, NullRange, format_p
 
 LABELS = {

@@ -9,7 +9,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
 
-from prognosig.plots.theme import BLUE, FIELD_TITLES, GREY, INK, RED, SKY, keep_numbers
+from prognosig.plots.numbers import keep_numbers
+from prognosig.plots.theme import BLUE, FIELD_TITLES, GREY, INK, RED, SKY
 from prognosig.stats.association import TERTILES, Association
 from prognosig.stats.estimate import Estimate, Interval, NullRange, estimate_table, format_p
 

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
-from prognosig.plots.theme import COLOURS, GREY, PALE, RED, SIGNATURE_COLOURS, keep_numbers, note
+from prognosig.plots.numbers import keep_numbers
+from prognosig.plots.theme import COLOURS, GREY, PALE, RED, SIGNATURE_COLOURS, note
 from prognosig.stats.confidence import ConfidenceRanking
 from prognosig.stats.estimate import Estimate, estimate_table
 from prognosig.stats.roc import auc, roc_points, sensitivity_at

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 
 from prognosig.analyses.panel import PanelComparison
 from prognosig.plots.comparisons import estimates
-from prognosig.plots.theme import BLUE, GREY, RED, SILVER, keep_numbers
+from prognosig.plots.numbers import keep_numbers
+from prognosig.plots.theme import BLUE, GREY, RED, SILVER
 from prognosig.stats.estimate import Estimate, NullRange, estimate_table
 
 WELL_KNOWN = ("Oncotype DX", "MammaPrint", "GGI")
@@ -150,32 +150,6 @@ def null_histogram(ax: Axes, null: NullRange, observed: float, label: str, title
     keep_numbers(ax, bins.query("draws > 0"), observed=observed)
 
 
-def spread_boxes(ax: Axes, draws: pd.DataFrame, xlabel: str, title: str = "") -> None:
-    """A horizontal box for each column.
-
-    Parameters
-    ----------
-    ax : Axes
-        Where to draw.
-    draws : DataFrame
-        A row for each draw.
-    xlabel : str
-        The horizontal axis's label.
-    title : str
-        The panel's title.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> from prognosig import plots
-    >>> figure, ax = plots.figure("a", height=3)
-    >>> plots.spread_boxes(ax["a"], pd.DataFrame({"age": [3.0, 4.0, 6.0]}), "Importance")
-    """
-    sns.boxplot(draws, orient="h", color=BLUE, fill=False, width=0.55, fliersize=2, ax=ax)
-    ax.set(xlabel=xlabel, title=title)
-    keep_numbers(ax, draws.describe().T.reset_index(names="series"))
-
-
 def sorted_bars(ax: Axes, values: pd.Series, xlabel: str, title: str = "", shown: int = 16) -> None:
     """The values at both ends, by name.
 
@@ -206,54 +180,3 @@ def sorted_bars(ax: Axes, values: pd.Series, xlabel: str, title: str = "", shown
     ax.set(xlabel=xlabel, title=title)
     ax.tick_params(axis="y", labelsize=7, length=0)
     keep_numbers(ax, ends.rename("value").rename_axis("series").reset_index())
-
-
-def count_heatmap(ax: Axes, counts: pd.DataFrame, title: str = "") -> None:
-    """A table of counts, shaded by size. Gaps stay blank.
-
-    Parameters
-    ----------
-    ax : Axes
-        Where to draw.
-    counts : DataFrame
-        Such as the patients whom two cohorts share.
-    title : str
-        The panel's title.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> from prognosig import plots
-    >>> plots.count_heatmap(plots.figure("a", height=2)[1]["a"], pd.DataFrame([[3, 0]]))
-    """
-    sns.heatmap(counts, annot=True, fmt=".0f", cmap="Oranges", cbar=False, linewidths=1, ax=ax)
-    ax.set(title=title, xlabel="", ylabel="")
-    ax.tick_params(length=0, rotation=0)
-    keep_numbers(ax, counts.reset_index(names="series"))
-
-
-def correlation_heatmap(ax: Axes, scores: pd.DataFrame, title: str = "") -> None:
-    """Spearman's correlation of every score with every other.
-
-    Parameters
-    ----------
-    ax : Axes
-        Where to draw.
-    scores : DataFrame
-        Samples x scores.
-    title : str
-        The panel's title.
-
-    Examples
-    --------
-    >>> from prognosig import load_cohort, plots, score
-    >>> x = load_cohort("hess", "simulated").expression
-    >>> figure, ax = plots.figure("a", height=3)
-    >>> plots.correlation_heatmap(ax["a"], score(x, ["ggi", "oncotype_dx"]))
-    """
-    correlations = scores.corr("spearman")
-    look = {"annot": True, "fmt": ".2f", "annot_kws": {"size": 7}, "cmap": "RdBu_r", "cbar": False}
-    sns.heatmap(correlations, vmin=-1, vmax=1, xticklabels=True, yticklabels=True, ax=ax, **look)
-    ax.set(title=title)
-    ax.tick_params(length=0)
-    keep_numbers(ax, correlations.reset_index(names="series"))

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.decomposition import PCA
 
-from prognosig.plots.theme import BLUE, COLOURS, GREY, INK, keep_numbers
+from prognosig.plots.numbers import keep_numbers
+from prognosig.plots.theme import BLUE, COLOURS, GREY, INK
 from prognosig.stats.association import spearman
 from prognosig.stats.concordance import comparable_pairs
 

@@ -6,7 +6,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from prognosig.plots.theme import BLUE, GREEN, GREY, ORANGE, keep_numbers, wrap
+from prognosig.plots.numbers import keep_numbers
+from prognosig.plots.theme import BLUE, GREEN, GREY, ORANGE, wrap
 
 KINDS = {"data": GREY, "model": BLUE, "result": GREEN, "excluded": ORANGE}
 

@@ -7,7 +7,8 @@ from lifelines import KaplanMeierFitter
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from prognosig.plots.theme import BLUE, RED, keep_numbers, wrap
+from prognosig.plots.numbers import keep_numbers
+from prognosig.plots.theme import BLUE, RED, wrap
 from prognosig.stats.estimate import format_p
 from prognosig.stats.survival import GroupComparison
 

@@ -12,6 +12,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from prognosig.plots.numbers import keep_numbers
+
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, RED, GREEN = "#0072B2", "#D55E00", "#009E73"
 PINK, ORANGE, SKY = "#CC79A7", "#E69F00", "#56B4E9"
@@ -57,7 +59,6 @@ FIELD_TITLES = {
     "score": "signature",
 }
 
-_numbers: WeakKeyDictionary[Axes, list[pd.DataFrame]] = WeakKeyDictionary()
 _left_out: WeakKeyDictionary[Figure, dict[str, str]] = WeakKeyDictionary()
 
 
@@ -149,32 +150,6 @@ def note(ax: Axes, text: str, title: str = "", width: int = 36) -> None:
 
 def wrap(text: str, width: int) -> str:
     return "\n".join(textwrap.fill(line, width) for line in text.splitlines())
-
-
-def keep_numbers(ax: Axes, numbers: pd.DataFrame, **constants: object) -> None:
-    """Every panel function leaves what it drew here, so a figure's CSV cannot differ from it."""
-    _numbers.setdefault(ax, []).append(numbers.assign(**constants)[[*constants, *numbers]])
-
-
-def numbers_of(canvas: Figure) -> pd.DataFrame:
-    parts = [
-        part.assign(panel=ax.get_label()).dropna(axis=1, how="all")
-        for ax in canvas.axes
-        for part in _numbers.get(ax, [])
-    ]
-    numbers = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["panel"])
-    return numbers[["panel", *numbers.columns.drop("panel")]]
-
-
-def headline_numbers(numbers: pd.DataFrame, figure_name: str) -> list[dict[str, Any]]:
-    """A figure's single estimates and AUCs, without its curves: what a sweep compares."""
-    columns = ["panel", "series", "level", "value", "auc", "low", "high", "setting"]
-    table = numbers.reindex(columns=columns).query("level.isna() and setting.isna()")
-    table = table.assign(value=table["value"].fillna(table["auc"])).dropna(subset=["value", "low"])
-    table = table.drop_duplicates(["panel", "series"])
-    series = table["series"].astype(str).str.replace("\n", " ")
-    names = f"{figure_name} " + table["panel"] + ": " + series
-    return table[["value", "low", "high"]].assign(result=names).to_dict("records")
 
 
 def not_drawn(canvas: Figure) -> str:

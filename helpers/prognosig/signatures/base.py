@@ -43,8 +43,12 @@ class BaseReference:
         weights: pd.DataFrame,
         n_permutations: int = 1000,
         random_state: int | None = 0,
+        shifts: pd.Series | None = None,
     ) -> tuple["BaseReference", pd.DataFrame]:
-        """The frozen reference, and its own samples' scores (raw, with no permutations)."""
+        """The frozen reference, and its own samples' scores (raw, with no permutations).
+
+        `shifts` move some genes' centres away from their medians.
+        """
         reference = complete_matrix(reference)
         require_log_scale(reference, shifted=True)
         require_reference_size(reference, "BASE")
@@ -72,11 +76,12 @@ class BaseReference:
 
             sums = in_threads(null_sums, _blocks(len(drawn), len(kept) * 4))
             null_means = np.sum(sums, axis=0) / n_permutations
-        fitted = cls(reference.columns, quantiles, medians, weights, null_means)
-        return fitted, fitted._score_rows(relative.__getitem__, reference.index)
+        moves = 0 if shifts is None else shifts.reindex(weights.index).fillna(0).to_numpy()
+        fitted = cls(reference.columns, quantiles, medians + moves, weights, null_means)
+        return fitted, fitted._score_rows(lambda rows: relative[rows] - moves, reference.index)
 
     def relative(self, values: np.ndarray) -> np.ndarray:
-        """The weighted genes, quantile-normalised and less the reference's medians."""
+        """The weighted genes, quantile-normalised, minus the reference's medians."""
         return _to_quantiles(values, self.quantiles, self._kept) - self.medians
 
     def score(self, expression: pd.DataFrame) -> pd.DataFrame:

@@ -49,8 +49,7 @@ class E2F4(Formula):
         state = super().fit(reference, clinical).state
         cohort = fill_gaps(_one_column_each(reference))
         centre = pd.Series(column_medians(cohort.to_numpy()), cohort.columns)
-        base, _ = self._base(cohort, [self._targets_in(cohort)])
-        base = self._moved(base, cohort, state["landmarks"]) if self.balances else base
+        base, _ = self._placed_base(cohort, state["landmarks"])
         return replace(self, state={**state, "targets": self.table, "centre": centre, "base": base})
 
     def _score(self, expression: pd.DataFrame, clinical: pd.DataFrame | None) -> Score:
@@ -58,19 +57,19 @@ class E2F4(Formula):
         if self.state:
             scores = self.state["base"].score(complete_from(x, self.state["centre"]))
         else:
-            x = fill_gaps(x)
-            base, scores = self._base(x, [self._targets_in(x)])
-            scores = self._moved(base, x, found.landmarks).score(x) if self.balances else scores
+            _, scores = self._placed_base(fill_gaps(x), found.landmarks)
         remark = self.stand_in_name if self.targets is None else ""
         values, peers = scores.iloc[:, 0].rename(self.name), self.state.get("peers")
         return Score(self.title, values, found.coverage, remark, placed=placed, peers=peers)
 
-    def _moved(self, base: Any, cohort: pd.DataFrame, landmarks: pd.DataFrame) -> Any:
+    def _placed_base(
+        self, cohort: pd.DataFrame, landmarks: pd.DataFrame
+    ) -> tuple[Any, pd.DataFrame]:
         """BASE centres genes on their medians. This puts each target's where the mix has it."""
         targets = cohort[self._targets_in(cohort)]
         wanted = landmarks["median"].reindex(GeneResolver(self.table).resolve(targets.columns))
-        shift = (wanted.to_numpy() - targets.median()).reindex(base.weights.index).fillna(0)
-        return replace(base, medians=base.medians + shift.to_numpy())
+        shifts = wanted.to_numpy() - targets.median()
+        return self._base(cohort, [targets.columns], shifts if self.balances else None)
 
     def on_other_genes(
         self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
@@ -80,11 +79,13 @@ class E2F4(Formula):
     def _targets_in(self, cohort: pd.DataFrame) -> pd.Index:
         return cohort.columns[pd.notna(GeneResolver(self.table).resolve(cohort.columns))]
 
-    def _base(self, cohort: pd.DataFrame, lists: Sequence[pd.Index]) -> tuple[Any, pd.DataFrame]:
+    def _base(
+        self, cohort: pd.DataFrame, lists: Sequence[pd.Index], shifts: pd.Series | None = None
+    ) -> tuple[Any, pd.DataFrame]:
         from prognosig.signatures.base import BaseReference
 
         weights = pd.DataFrame(dict(enumerate(map(cohort.columns.isin, lists))), cohort.columns)
-        return BaseReference.fit(cohort, weights, self.n_permutations, self.random_state)
+        return BaseReference.fit(cohort, weights, self.n_permutations, self.random_state, shifts)
 
 
 def _one_column_each(expression: pd.DataFrame) -> pd.DataFrame:

@@ -15,12 +15,10 @@ from prognosig.expression.likeness import specimen, strangeness
 from prognosig.io.cache import cached
 from prognosig.io.formats import read_gmt, text_table
 from prognosig.io.registry import fetch
-from prognosig.parallel import in_threads
 from prognosig.signatures.matching import Coverage
 from prognosig.signatures.signature import Score, Signature
 
 SMALLEST_COVERAGE = 0.7
-SAMPLES_PER_BLOCK = 200
 # Spearman's, with ESTIMATE's own arrays. U133 arrays after RMA reach 0.8; other makers', 0.65.
 LIKE_AFFYMETRIX = 0.72
 
@@ -92,11 +90,11 @@ class Microenvironment(Signature):
                 "ESTIMATE ranks genes within a sample, and these values are centred gene by gene, "
                 "as z-scores are. Give the log expression that they were made from."
             )
+        from prognosig.signatures.walks import enrichment  # Numba is slow to load
+
         by_symbol = ranked.columns.argsort()  # ties are walked in this order, as in R
         members = np.array([ranked.columns[by_symbol].isin(genes) for genes in sets.values()])
-        blocks = np.split(values, range(SAMPLES_PER_BLOCK, len(values), SAMPLES_PER_BLOCK))
-        parts = in_threads(lambda block: _enrichment(block[:, by_symbol], members), blocks)
-        scores = pd.DataFrame(np.vstack(parts), expression.index, list(sets))
+        scores = pd.DataFrame(enrichment(values, by_symbol, members), expression.index, list(sets))
         scores["estimate"] = scores["stromal"] + scores["immune"]
         angle = 0.6049872018 + 0.0001467884 * scores["estimate"]
         # The formula was fitted on Affymetrix arrays, and only falls over a quarter of a turn.
@@ -138,17 +136,3 @@ class Microenvironment(Signature):
             return self.using(sets=lambda: (ranked, moved)).score(cohort.expression).values
 
         return pd.DataFrame(dict(enumerate(map(scores_of, lists))))
-
-
-def _enrichment(values: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """The walk's sum in closed form: a gene counts once for every step from its own to the last.
-
-    A sample is ranked over the genes that it has.
-    """
-    measured, frame = ~np.isnan(values), pd.DataFrame(values)
-    places = frame.rank(axis=1, method="first", ascending=False).to_numpy()
-    steps_left = np.nan_to_num(measured.sum(axis=1, keepdims=True) + 1 - places)
-    weights = np.nan_to_num(frame.rank(axis=1).to_numpy()) ** 0.25
-    others = (~members.T).astype(float)
-    hits = (weights * steps_left) @ members.T / (weights @ members.T)
-    return hits - steps_left @ others / (measured @ others)

@@ -27,7 +27,7 @@ class Association:
 
     @property
     def tertile_trend(self) -> float:
-        """The outcome's rate in the top third less that in the bottom third."""
+        """The outcome's rate in the top third minus that in the bottom third."""
         return self.tertile_rates["high"].value - self.tertile_rates["low"].value
 
 

@@ -30,7 +30,7 @@ class GroupComparison:
     hazard_ratios: dict[str, Estimate]
     low_survival: Estimate
     high_survival: Estimate
-    survival_difference: Estimate  # low-risk less high-risk
+    survival_difference: Estimate  # low-risk minus high-risk
 
     @property
     def hazard_ratio(self) -> Estimate:
