@@ -18,6 +18,7 @@ HEADLINES = [
     "a5.ppm_discovery",
     "a5.ppm_validation",
     "a5.to_validation",
+    "a5.to_discovery",
     "r2.auc.all",
     "r3.auc",
     "r5.combined",
@@ -28,8 +29,10 @@ HEADLINES = [
 ]
 
 
-def spelled_out(claim):
-    return claim.replace("CPM", "outcome model").replace("PPM", "confidence model")
+def spelled_out(row):
+    claim = row.claim.replace("CPM", "outcome model").replace("PPM", "predictability model")
+    claim = claim.replace("Hazard ratio", "Log-rank hazard ratio")
+    return claim + " (with training patients)" * ("training patients" in row.note)
 
 
 def wrapped(lines):
@@ -50,7 +53,7 @@ def results(found):
     rows = [
         f"| {row.paper} {row.figure} | "
         f"[{one.notebook}](notebooks/{next(NOTEBOOKS.glob(f'{one.notebook}_*')).name}) | "
-        f"{spelled_out(row.claim)} | {row.published} | {row.ours} | {row.verdict} |"
+        f"{spelled_out(row)} | {row.published} | {row.ours} | {row.verdict} |"
         for row in ledger.readable(claims.loc[HEADLINES]).itertuples()
         for one in [ledger.claims()[row.Index]]
     ]
@@ -70,8 +73,8 @@ def results(found):
         *rows,
     ]
     total = (
-        f"[The ledger](figures/claims.csv) has all {len(claims)} printed numbers. Without "
-        f"head counts and repeats: {counts}."
+        f"[The ledger](figures/claims.csv) has all {len(claims)} printed numbers. Leaving out "
+        f"counts of patients, and numbers printed twice: {counts}."
     )
     return (
         "\n\n".join(

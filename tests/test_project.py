@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from itertools import takewhile
 
 import api_reference
 import nbformat
@@ -114,16 +115,15 @@ def test_the_tutorial_runs(real_files, tmp_path, monkeypatch):
             if program == "curl":
                 shutil.copy(pinned[arguments[-1]].fetch(), arguments[-2])
             else:
-                printed.append(succeed(*arguments, cwd=tmp_path).stdout)
+                printed.append(succeed(*takewhile(">".__ne__, arguments), cwd=tmp_path).stdout)
     assert "10,000" in printed[0]
     assert "CDC2O" in printed[1]
     assert "400 patients with 48 events" in " ".join(printed[1].split())
-    assert (
-        "Nothing shows that it adds to proliferation"
-        in (tmp_path / "audit/report.html").read_text()
-    )
+    verdict = (tmp_path / "audit/report.html").read_text(encoding="utf-8")
+    assert all(text in verdict for text in ("Too few events to tell", "nearly GGI", "CDC20?"))
+    assert "It adds to proliferation" not in verdict
     assert printed[3].splitlines()[1].startswith("F2007,")
-    assert "F2007" in (tmp_path / "new_patient.html").read_text()
+    assert "genes) lacks " in (tmp_path / "new_patient.html").read_text(encoding="utf-8")
 
 
 def test_every_link_leads_somewhere():

@@ -221,5 +221,8 @@ def _designs(
     if not covariates:
         return [np.empty((len(one), 0)) for one in cohorts]
     filler = CovariateFiller(one_hot=True).fit(basis.clinical[list(covariates)])
-    own, *tables = (filler.transform(one.clinical).to_numpy(float) for one in (basis, *cohorts))
+    own = filler.transform(basis.clinical).to_numpy(float)
+    tables = [
+        own if one is basis else filler.transform(one.clinical).to_numpy(float) for one in cohorts
+    ]
     return [(table - own.mean(axis=0)) / np.maximum(own.std(axis=0), 0.1) for table in tables]

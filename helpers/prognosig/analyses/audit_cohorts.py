@@ -213,6 +213,8 @@ def _leave_out_repeats(
     repeats = cohort.patients.isin(pairs["b"][sure])
     member.cohort = cohort.where(~repeats, f"not {why}")
     member.notes += [f"{repeats.sum()} left out as {why}."] * int(repeats.any())
+    if unsure := repeats.sum() - pairs["b"][pairs["confirmed"]].nunique():
+        member.notes.append(f"{unsure} of those match by expression only, and go as a precaution.")
     if doubtful := pairs["b"][~sure].nunique():
         member.notes.append(
             f"{doubtful} may be {why}, but that is not confirmed, so they are kept."

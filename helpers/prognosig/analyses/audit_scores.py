@@ -81,7 +81,8 @@ def unusable_genes(signature: Signature, cohorts: Sequence[Cohort]) -> str:
         unknown = [name for name in nowhere if not hgnc_resolver().resolve([name])[0]]
         for name in unknown[:10]:
             alike = symbols[symbols.str[0] == name[0].upper()]
-            near = get_close_matches(name.upper(), alike, 1, 0.75)
+            zeroed = name.upper().replace("O", "0")
+            near = [*alike[alike == zeroed], *get_close_matches(name.upper(), alike, 1, 0.75)]
             nowhere[nowhere.index(name)] = (
                 f"{name} (no known gene{f'; {near[0]}?' if near else ''})"
             )

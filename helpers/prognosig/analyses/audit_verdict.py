@@ -30,6 +30,7 @@ def sentences(
     if events < FEWEST_EVENTS or np.isnan(value.value):
         yield f"Too few events to tell: {size}."
         return
+    title = f"The signature {title!r}" if title[:1].islower() else title
     named = title.replace("The ", "the ", 1) if title.startswith("The ") else title
     if value.low > 0.5:
         yield f"{title} predicts the outcome: {result}."
@@ -50,7 +51,7 @@ def sentences(
     reach = estimates.get(("prediction_interval", f"discrimination {area}"), Estimate(np.nan))
     if value.low > 0.5 and reach.low < 0.5:
         yield f"In a new cohort it could still fail: expect {reach.low:.2f} to {reach.high:.2f}."
-    yield from _random_genes(estimates, area, preselected)
+    yield from _random_genes(estimates, area, preselected, value.low > 0.5)
     for test, baseline in (
         ("beyond_clinical", "the clinical covariates"),
         ("beyond_proliferation", "proliferation"),
@@ -72,10 +73,11 @@ def sentences(
 
 
 def _random_genes(
-    estimates: dict[tuple[str, str], Estimate], area: str, preselected: bool
+    estimates: dict[tuple[str, str], Estimate], area: str, preselected: bool, predicts: bool
 ) -> Iterator[str]:
     if plain := estimates.get(("random_genes", f"{area}_of_random_lists")):
-        text = "It beats" if plain.p <= ALPHA else "It does not clearly beat"
+        beats = "It beats" if predicts else "Though that is not clear, it does score above"
+        text = beats if plain.p <= ALPHA else "It does not clearly beat"
         text += (
             f" random gene lists, which reach {plain.value:.2f} on average ({format_p(plain.p)})"
         )
@@ -100,8 +102,11 @@ def _beyond(
     numbers = f"adjusted {'odds' if area == 'auc' else 'hazard'} ratio per SD {ratio}"
     numbers += f", change in {NAMES[area]} {gain:+.3f}" if gain and ratio.value > 1 else ""
     adds = f"It adds to {baseline}"
-    if gain and gain.value <= 0:
-        adds = f"It is related to the outcome beyond {baseline}, but discriminates no better"
+    if gain and gain.direction() <= 0:
+        adds = (
+            f"It is related to the outcome beyond {baseline}, but does not clearly "
+            "discriminate better"
+        )
     unclear = f"Nothing shows that it adds to {baseline}"
     reverse = unclear if is_turned else f"It adds to {baseline}, in reverse"
     return f"{ratio.in_words(adds, reverse, unclear, 1)}: {numbers}."
@@ -164,7 +169,7 @@ def _subgroups(
             "Beside the covariates, as far as these patients show, it works in "
             f"{', and in '.join(useless)}."
         )
-    elif levels:
+    elif levels and not differing:
         yield "The subgroups are too small to tell for whom it works."
     if differing:
         yield (

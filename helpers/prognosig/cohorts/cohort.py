@@ -178,7 +178,8 @@ class Cohort:
 
     def triple_negative(self) -> Self:
         name = self.name if self.name.endswith("TNBC") else f"{self.name} TNBC"
-        receptors = self.clinical.reindex(columns=["er", "pr", "her2"])
+        # Few ER-negative tumours have the progesterone receptor, so a cohort may lack that field.
+        receptors = self.clinical.reindex(columns=["er", "her2", *self.clinical.filter(["pr"])])
         return self.where((receptors == "negative").all(axis=1), "triple-negative", name)
 
     def with_er(self, status: str) -> Self:

@@ -130,6 +130,8 @@ def without_unknown(column: pd.Series, spellings: set[str] = UNKNOWN) -> pd.Seri
 
 
 def number(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "fi":
+        return column.astype(float)
     known = without_unknown(column)
     numbers = pd.to_numeric(known, errors="coerce").astype(float)
     unreadable = known[numbers.isna() & known.notna()]

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 HEADINGS = {
-    "n": "Patients",
+    "n": "Number of patients",
     "p": "P value",
     "low": "95% from",
     "high": "95% to",
@@ -16,10 +16,22 @@ HEADINGS = {
     "sd": "SD over repeats",
     "rho": "Rank correlation",
     "ours": "Ours (95% CI)",
+    "ggi": "GGI",
+    "ror_s": "ROR-S",
+    "oncotype_dx": "Oncotype DX",
+    "mammaprint": "MammaPrint",
+    "slope": "Log odds per unit",
+    "error": "Standard error",
+    "up": "Weight, for response",
+    "down": "Weight, against",
+    "n_missing": "Covariates missing",
+    "n_unseen": "Levels new to the model",
+    "right": "Calls or pairs right",
+    "total": "Calls or pairs in all",
     "p_score": "P-score",
     "c_score": "C-score",
 }
-ACRONYMS = re.compile(r"\b(auc|er|her2|pam50|sd|p)\b")
+ACRONYMS = re.compile(r"\b(auc|e2f4|er|her2|pam50|sd|p)\b")
 
 
 def heading(name: object) -> object:

@@ -21,6 +21,7 @@ class Paper:
     link: str
     claim: str
     figure: str
+    reading: str  # how to read that figure
     headline: str  # empty if the run has no findings
     points: list[tuple[str, str]]  # a sentence, and its notebook
 

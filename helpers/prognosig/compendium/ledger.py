@@ -18,15 +18,15 @@ COLUMNS += ["kind", "tolerance", "notebook", "cause", "rule", "inputs", "repeats
 NEEDS_ORIGINAL = "needs original data"
 VERDICTS = ("reproduced", "differs", "consistent", "inconsistent", "inconclusive", NEEDS_ORIGINAL)
 DISAGREEMENTS = ("differs", "inconsistent")
-OWN, PARTIAL, OTHER = "the paper's own", "part of the paper's", "other patients"
-OTHER_PATIENTS = ("stand-in for", "not in the papers", "training patients")  # caveats that start so
+OWN, PARTIAL, OTHER = "the paper's own", "part of the paper's", "other patients or genes"
+OTHER_PATIENTS = ("not in the papers", "training patients")  # caveats that start so
 NO_EVIDENCE, REVERSED = "No evidence:", "The effect points the other way."
 NO_CAUSE = "unknown: nothing was tried on these data"
 SIGNIFICANT = 0.05
 
 
 def inputs_with(caveats: Sequence[str]) -> str:
-    if any(one.startswith(OTHER_PATIENTS) for one in caveats):
+    if any(one.startswith(OTHER_PATIENTS) or "stand-in" in one for one in caveats):
         return OTHER
     return PARTIAL if caveats else OWN
 
@@ -88,6 +88,12 @@ class Claim:
         else:
             return NEEDS_ORIGINAL
         return no if disagrees else yes if agrees and self._is_narrow(ours) else "inconclusive"
+
+    def why_open(self, ours: Estimate) -> str:
+        """For an inconclusive verdict."""
+        if self.rule == "p":
+            return f"our P is not under {SIGNIFICANT}"
+        return "we have no interval" if np.isnan(ours.low) else "our interval is too wide to decide"
 
     def _is_narrow(self, ours: Estimate) -> bool:
         widest = (
@@ -153,6 +159,18 @@ def readable(ledger: pd.DataFrame) -> pd.DataFrame:
         for value, low, high in ledger[["ours", "low", "high"]].to_numpy(float)
     ]
     return ledger.assign(ours=ours).drop(columns=["low", "high"]).fillna("")
+
+
+def in_sentences(ledger: pd.DataFrame) -> pd.DataFrame:
+    """Two columns, which fit a narrow page."""
+    texts = [
+        f"{row.claim} ({row.figure}). Published: {row.published}."
+        + f" Ours: {row.ours}." * bool(row.ours)
+        + f" Cause, {row.cause}." * bool(row.cause)
+        + f" Note: {row.note.rstrip('.')}." * bool(row.note)
+        for row in readable(ledger).itertuples()
+    ]
+    return pd.DataFrame({"verdict": ledger["verdict"].to_numpy(), "claim": texts})
 
 
 def scoreboard(ledger: pd.DataFrame) -> pd.DataFrame:

@@ -110,6 +110,7 @@ class Notebook:
         self._unavailable: dict[str, str] = {}  # those of them that the data set should have
         self._claims = ledger.claims_of(name)
         self._rows: dict[str, dict[str, object]] = {}
+        self.standing_note = ""  # for every claim that is recorded from here on
         self._findings: dict[str, bool] = {}
         self._figures: dict[str, str] = {}
         self._tables: dict[str, str] = {}
@@ -310,9 +311,13 @@ class Notebook:
             caveats.append("only the paper's own files can confirm it (DATA=original)")
         flags = [
             no_evidence and f"{ledger.NO_EVIDENCE} {no_evidence}",
+            claim.why_open(estimate)
+            * (verdict == "inconclusive" and not no_evidence and bool(np.isfinite(estimate.value))),
             "" if as_published or np.isnan(estimate.value) else ledger.REVERSED,
         ]
-        remarks = "; ".join(filter(None, [*flags, note, estimate.remark, *caveats]))
+        remarks = "; ".join(
+            filter(None, [*flags, note, estimate.remark, self.standing_note, *caveats])
+        )
         self._rows[key] = claim.row(estimate, self.data.name, verdict, remarks, inputs, cause)
 
     def needs_original(self, prefix: str, reason: str) -> None:
@@ -355,8 +360,8 @@ class Notebook:
             "results": self._results,
         }
         if answers[:rows]:
-            shown = ["verdict", "claim", "figure", "published", "ours", "cause", "note"]
-            self.show(ledger.readable(pd.DataFrame(answers[:rows]))[shown])
+            table = for_people(ledger.in_sentences(pd.DataFrame(answers[:rows])))
+            display(HTML(table), metadata={"claims": True})
         if not self._is_own_run:
             self._draft.write_record(self.name, record)
         elif not (self._stopped and self.folder.record(self.name)):

@@ -7,13 +7,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from prognosig.errors import examples
 from prognosig.io.atomic import write_file
 
 WIDTH, HEIGHT, BINS = 260, 26, 24
 STYLE = """body{font:9pt/1.3 sans-serif;max-width:60em;margin:auto;color:#111}
 section+section{break-before:page}table{border-collapse:collapse;width:100%}tr{break-inside:avoid}
 td,th{border-top:1px solid #ccc;padding:.2em .5em;text-align:left}small{color:#555}
-.notice{border:2px solid #111;padding:.5em}"""
+.notice{border:2px solid #111;padding:.5em}
+@media screen and (max-width:36em){body{padding:.8em}th,td{display:block}td{border:0}}"""
+FOR_PHONES = '<meta name="viewport" content="width=device-width">'
+READING = (
+    "Higher means higher risk, or likelier response. A percentile of 80 is above 80% of "
+    "the reference tumours."
+)
 NOTICE = (
     "For research only. These are approximations from expression data, and not the commercial "
     "tests of the same names. They must not guide a patient's care."
@@ -38,7 +45,9 @@ def write_pages(table: pd.DataFrame, where: Path) -> None:
 
 
 def _document(body: str) -> str:
-    head = f'<meta charset="utf-8"><title>Expression scores</title><style>{STYLE}</style>'
+    head = (
+        f'<meta charset="utf-8">{FOR_PHONES}<title>Expression scores</title><style>{STYLE}</style>'
+    )
     return f'<!doctype html><html lang="en">{head}{body}</html>\n'
 
 
@@ -47,10 +56,10 @@ def _page(sample: str, row: dict, attrs: dict) -> str:
     for name, label in labels.items():
         value, arm = row[name], row.get(f"{name}_arm", "")
         further = {
-            "margin over the runner-up": row.get(f"{name}_margin"),
+            "lead over the next subtype (near 0: it could be either)": row.get(f"{name}_margin"),
             "risk": row.get(f"{name}_risk", row.get("band") if name == "score" else None),
             "arm": arm,
-            "at the end of its range": "yes" * (row.get(f"{name}_clipped") == "yes"),
+            "cut off at the end of its scale": "yes" * (row.get(f"{name}_clipped") == "yes"),
         }
         notes = "; ".join(
             f"{what}: {_text(x)}" for what, x in further.items() if pd.notna(x) and x != ""
@@ -77,7 +86,12 @@ def _page(sample: str, row: dict, attrs: dict) -> str:
     own += ["This sample is unlike the reference. Do not rely on its result."] * (
         sample in attrs.get("unlike", ())
     )
-    head = f'<h1>{escape(sample)}</h1><p class="notice">{NOTICE}</p>'
+    own += [
+        f"{labels[name]} lacks {examples(one.missing, 12)}."
+        for name, one in attrs.get("coverage", {}).items()
+        if name in labels and one.missing
+    ]
+    head = f'<h1>{escape(sample)}</h1><p class="notice">{NOTICE}</p><p>{READING}</p>'
     foot = "".join(f"<p>{escape(text)}</p>" for text in own)
     return f"<section>{head}<table>{''.join(lines)}</table>{foot}</section>"
 

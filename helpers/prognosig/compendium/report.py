@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import nbformat
 
 from prognosig.compendium import findings, ledger
 from prognosig.compendium.run_folder import RunFolder
@@ -26,6 +25,7 @@ FOLDERS = re.compile(
 
 
 def write_page(folder: RunFolder, name: str, record: Mapping[str, Any]) -> None:
+    import nbformat  # slow to load, and no kernel needs it
     from nbconvert.filters import Highlight2HTML
 
     cells, headings = nbformat.read(folder.notebook(name), 4).cells, []

@@ -45,7 +45,8 @@ class CovariateFiller(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        filled = self._known(X).fillna(self.fills_)
+        filled = self._known(X)
+        filled = filled.fillna(self.fills_) if filled.isna().to_numpy().any() else filled
         return pd.get_dummies(filled, dtype=float) if self.one_hot else filled
 
     @property

@@ -1,6 +1,5 @@
 """Panels for a whole collection at once: signatures, pathways, or draws from a null."""
 
-import textwrap
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -45,9 +44,7 @@ def best_rivals(
     table = rivals[["auc", "low", "high"]].dropna().rename(columns={"auc": "value"})
     drawn = (np.arange(len(table)) < shown) | table.index.isin(WELL_KNOWN)
     rows = {
-        f"{rank}. {textwrap.shorten(name.replace('_', ' '), 26, placeholder='…')}": Estimate(
-            *table.loc[name]
-        )
+        f"{rank}. {_clipped(name, 28)}": Estimate(*table.loc[name])
         for rank, name in enumerate(table.index, 1)
         if drawn[rank - 1]
     }
@@ -173,10 +170,12 @@ def sorted_bars(ax: Axes, values: pd.Series, xlabel: str, title: str = "", shown
     """
     ends = pd.concat([values.nlargest(shown // 2), values.nsmallest(shown // 2)])
     ends = ends[~ends.index.duplicated()].sort_values()
-    names = [
-        textwrap.shorten(name.replace("_", " ").title(), 44, placeholder="…") for name in ends.index
-    ]
+    names = [_clipped(name.removeprefix("REACTOME_").title(), 48) for name in ends.index]
     ax.barh(range(len(ends)), ends, 0.7, color=np.where(ends > 0, RED, BLUE), tick_label=names)
     ax.set(xlabel=xlabel, title=title)
     ax.tick_params(axis="y", labelsize=7, length=0)
     keep_numbers(ax, ends.rename("value").rename_axis("series").reset_index())
+
+
+def _clipped(name: str, width: int) -> str:
+    return name.replace("_", " ")[:width] + "…" * (len(name) > width)

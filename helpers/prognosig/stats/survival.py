@@ -68,7 +68,7 @@ def hazard_ratio_table(comparisons: Mapping[str, GroupComparison]) -> pd.DataFra
     """
     rows = {
         name: {"n": len(one.patients), "events": one.patients["event"].sum()}
-        | {kind: str(ratio) for kind, ratio in one.hazard_ratios.items()}
+        | {f"hazard ratio, {kind}": str(ratio) for kind, ratio in one.hazard_ratios.items()}
         | {"log-rank P": one.log_rank_p}
         for name, one in comparisons.items()
     }
