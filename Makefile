@@ -32,7 +32,7 @@ reproduce: setup ## run every notebook; options: DATA=compact|original|simulated
 		$(if $(COHORTS),--cohorts "$(COHORTS)")
 
 test: lint ## lint, check types and run the tests, every notebook included
-	"$(BIN)/python" -m pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest --numprocesses 2 --dist loadfile
 
 lint: setup ## ruff on all code and notebooks, mypy on the package
 	"$(BIN)/ruff" check .

@@ -195,7 +195,7 @@ def test_the_command_on_a_file_and_a_description(saved, tmp_path, capsys, empty_
     for _ in range(2):
         assert main(list(map(str, arguments))) == 0
     said = " ".join(capsys.readouterr().out.split())
-    assert "mine predicts the outcome" in said
+    assert "'mine' predicts the outcome" in said
     assert "no cohort measures them: NOSUCH" in said
     table = pd.read_csv(tmp_path / "out/audit.csv").query("measure == 'auc_at_horizon'")
     assert table["cohort"].to_list() == ["a", "<b>", "pooled"]

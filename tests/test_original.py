@@ -48,7 +48,7 @@ def test_every_notebook_runs_on_the_original_cohorts(site, tmp_path):
         ["a2.n_analysed", "a4.maqc.n", "r0.gse20194.n", "r0.gse22093.n", "l0.n_training"]
     ].to_list() == [305, 230, 278, 97, 153]
     assert found[["r2.auc.all", "r3.hess.auc", "l2.auc", "a6.c.mammaprint"]].min() > 0.6
-    assert found[["r3.six.beaten", "r6.er.stromal", "a6.validation.e2f4"]].notna().all()
+    assert found[["r3.six.above", "r6.er.stromal", "a6.validation.e2f4"]].notna().all()
     assert claims.loc["r0.gse20194.n", "verdict"] == "reproduced"
     inputs = json.loads((tmp_path / "provenance.json").read_text())["inputs"]
     assert any(name.endswith("brca_metabric.tar.gz") for name in inputs)

@@ -133,7 +133,7 @@ def test_every_link_leads_somewhere():
             cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown"
         )
     for path, text in texts.items():
-        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"(?s)```.*?```", "", text)):
             assert (path.parent / target).exists(), (path, target)
 
 

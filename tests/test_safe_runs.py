@@ -90,7 +90,7 @@ def test_in_jupyterlab_nothing_is_replaced_before_the_end_and_the_run_is_recorde
     tmp_path, monkeypatch
 ):
     said, folder = [], RunFolder(tmp_path)
-    monkeypatch.setattr(Notebook, "say", lambda _, text: said.append(text))
+    monkeypatch.setattr(Notebook, "say", lambda _, text, **about: said.append(text))
     interactive(tmp_path, 1)
     before = contents(folder)
     late = interactive(tmp_path, 2, finish=False)

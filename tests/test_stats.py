@@ -139,7 +139,7 @@ def test_events_coded_1_and_2_are_refused():
 def test_a_group_with_no_events_gives_a_statement_and_no_ratio(high, event, reason):
     result = compare_groups(Outcome.survival([6, 7, 8, 1, 2, 5.5], event), high, 5)
     assert all(np.isnan(ratio.value) for ratio in result.hazard_ratios.values())
-    assert reason in hazard_ratio_table({"all": result}).loc["all", "Cox"]
+    assert reason in hazard_ratio_table({"all": result}).loc["all", "hazard ratio, Cox"]
 
 
 @pytest.mark.parametrize(

@@ -233,7 +233,7 @@ def audit_column(
     >>> from prognosig.analyses import audit_column
     >>> result = audit_column("grade", load_cohort("hatzis_discovery", "simulated"), "response")
     >>> result.verdict.partition(":")[0]
-    'grade predicts the outcome'
+    "The signature 'grade' predicts the outcome"
     """
     members = audit_cohorts.members_of(cohorts)
     audit_cohorts.prepare(members, outcome, {}, _listed(covariates), "", [])

@@ -157,7 +157,7 @@ ENTRIES = [
             | {"t_stage": "prechemo t", "node": "prechemo n", "grade": "bmn grade"}
             | RECEPTORS
         ),
-        Copy(_gse20271, caveats=("89 of its 178 patients",)),
+        Copy(_gse20271, caveats=("89 of GSE20271's 178 patients",)),
         Copy(
             None,
             178,

@@ -35,6 +35,7 @@ from prognosig.parallel import thread_count
 QUICK = {"n_trees": 60, "repeats": 2, "n_splits": 60}
 QUICK |= {"n_resamples": 100, "n_permutations": 100, "n_nulls": 20}
 MOST_AT_ONCE = 4
+BLAS_THREADS = "OMP_NUM_THREADS"
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,10 @@ def run_notebooks(
     jobs: Sequence[tuple[Path, RunFolder, Mapping[str, Any]]], fresh: bool = False
 ) -> list[Run]:
     """Each job is the arguments of `run_notebook`. The caller holds their folders."""
-    pool = ThreadPoolExecutor(min(thread_count(-1), MOST_AT_ONCE))
+    at_once, before = min(thread_count(-1), MOST_AT_ONCE, len(jobs)), os.environ.get(BLAS_THREADS)
+    # BLAS threads spin while they wait, so kernels that each took every core would crawl.
+    os.environ[BLAS_THREADS] = before or str(thread_count(-1) // max(at_once, 1))
+    pool = ThreadPoolExecutor(max(at_once, 1))
     try:
         futures = [pool.submit(run_notebook, *job, fresh) for job in jobs]
         for future in tqdm(
@@ -159,6 +163,8 @@ def run_notebooks(
             tqdm.write(f"  {run.name:<36} {'FAILED' if run.failure else state}", sys.stderr)
     finally:
         pool.shutdown(cancel_futures=True)
+        if not before:
+            del os.environ[BLAS_THREADS]
     return [future.result() for future in futures]
 
 

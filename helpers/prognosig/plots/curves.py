@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from prognosig.plots.numbers import keep_numbers
-from prognosig.plots.theme import COLOURS, GREY, PALE, RED, SIGNATURE_COLOURS, note
+from prognosig.plots.theme import COLOURS, GREY, PALE, RED, SIGNATURE_COLOURS, SKY, note
 from prognosig.stats.confidence import ConfidenceRanking
 from prognosig.stats.estimate import Estimate, estimate_table
 from prognosig.stats.roc import auc, roc_points, sensitivity_at
@@ -113,7 +113,8 @@ def confidence_curves(
     """
     for colour, (name, ranking) in zip(colours, rankings.items(), strict=False):
         curve, quarter = ranking.curve(window), ranking.accuracy(0.25)
-        colour = next((own for title, own in SIGNATURE_COLOURS.items() if name == title), colour)
+        if own := SIGNATURE_COLOURS.get(name.partition(" (")[0]):
+            colour = SKY if any(line.get_color() == own for line in ax.lines) else own
         ax.plot(
             curve["coverage"], curve["accuracy"], color=colour, label=f"{name}, n = {len(ranking)}"
         )
