@@ -142,7 +142,7 @@ def concordance():
 
 
 def random_signatures():
-    n, lists = 1900, 300
+    n, lists = 1900, 1000
     X = rng.normal(8, 1, (n, 2000)) + rng.normal(size=(n, 1)) * rng.normal(0, 0.3, 2000)
     design = rng.normal(size=(n, 4))
     failure = np.ceil(

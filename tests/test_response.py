@@ -16,6 +16,7 @@ from prognosig.cohorts.pooling import pool
 from prognosig.expression.batches import combat
 from prognosig.expression.normalise import quantile_normalise
 from prognosig.models.gene_logistic import gene_logistic
+from prognosig.models.neighbours import nearest_by_correlation
 from prognosig.signatures.collections import published_panel
 from prognosig.stats.roc import auc_value
 
@@ -168,3 +169,22 @@ def test_the_panel_ranks_only_distinct_signatures_that_have_their_genes(real_fil
     assert len({"Farmer", "Ignatiadis Stroma1"} & set(whole.scores)) == 1
     found = few.table.query("scored")["coverage"].str.extract(r"(\d+) of (\d+)").astype(int)
     assert (2 * found[0] >= found[1]).all()
+
+
+def test_duplicates_and_neighbours_do_not_depend_on_the_size_of_their_pieces(monkeypatch, rng):
+    first, second = (
+        load_cohort(role, "simulated").expression for role in ("hatzis_discovery", "gse20194")
+    )
+    together = pd.concat([first, second.sub(second.mean()).add(first.mean())])
+    whole = find_duplicates(first, second), find_duplicates(together)
+    monkeypatch.setattr("prognosig.expression.duplicates.TILE", 70)
+    monkeypatch.setattr("prognosig.expression.duplicates.BACKGROUND", 260)
+    for expected, found in zip(
+        whole, (find_duplicates(first, second), find_duplicates(together)), strict=True
+    ):
+        assert len(found) >= 75
+        assert set(found["a"] + found["b"]) <= set(expected["a"] + expected["b"])
+    monkeypatch.setattr("prognosig.models.neighbours.CELLS_AT_ONCE", 500)
+    known = rng.normal(size=(60, 8))
+    z = (known - known.mean(axis=0)) / known.std(axis=0)
+    assert (nearest_by_correlation(known, known, 7)[0] == np.argsort(-np.corrcoef(z))[:, :7]).all()

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from prognosig import InputError, Outcome, SurvivalApplicability, patient_concordance
-from prognosig.stats import compare_with_panel, paired_t, spearman
+from prognosig.stats import auc, compare_with_panel, paired_t, resampled_aucs, spearman
 from prognosig.stats.association import associate
 from prognosig.stats.concordance import discrimination, overall_concordance
 from prognosig.stats.confidence import ConfidenceRanking
@@ -240,3 +240,14 @@ def test_a_share_refuses_gaps_reads_words_and_is_never_certain():
         proportion([1, 0, np.nan])
     assert proportion(["no", "no", "yes"]).value == 1 / 3
     assert difference(proportion([1] * 3), proportion([0] * 3)).low < 0.7
+
+
+def test_resampled_aucs_start_with_the_plain_ones_and_spread_as_delong_says(rng):
+    y = rng.random(200) < 0.3
+    scores = pd.DataFrame(
+        {"tied": (y + rng.normal(size=200)).round(), "free": rng.normal(size=200)}
+    )
+    areas = resampled_aucs(y, scores)
+    for name, values in scores.items():
+        assert areas[name][0] == pytest.approx(roc_auc_score(y, values))
+        assert areas[name].std() == pytest.approx(auc(y, values).error, rel=0.1)

@@ -261,3 +261,9 @@ def test_an_impossible_value_is_reported_by_its_gene(cell, tmp_path):
     (tmp_path / "e.csv").write_text(f"gene,A,B\nESR1,8,9\nESR1,7,9\nPGR,{cell},6\n")
     with pytest.raises(InputError, match=r"e\.csv.*ample A.*PGR"):
         read_cohort(tmp_path / "e.csv")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_short_file_keeps_its_accents(encoding, tmp_path):
+    (tmp_path / "c.csv").write_text("sample,site\nA,Besançon\nB,Genève\n", encoding=encoding)
+    assert read_clinical(tmp_path / "c.csv").clinical["site"].to_list() == ["Besançon", "Genève"]

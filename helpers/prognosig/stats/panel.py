@@ -115,6 +115,10 @@ def resampled_aucs(
         for n in (y.sum(), (~y).sum())
     )
     for column in values.T:
-        wins = (np.sign(column[y][:, None] - column[~y]) + 1) / 2
-        areas.append((cases @ wins * controls).sum(axis=1))
+        order = column[~y].argsort()
+        beaten = np.pad(controls[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
+        below, through = (
+            column[~y][order].searchsorted(column[y], side) for side in ("left", "right")
+        )
+        areas.append((cases * (beaten[:, below] + beaten[:, through])).sum(axis=1) / 2)
     return pd.DataFrame(np.transpose(areas).reshape(len(cases), -1), columns=scores.columns)

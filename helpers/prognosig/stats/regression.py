@@ -101,7 +101,7 @@ def _each(
     effects, errors = np.empty(len(columns)), np.empty(len(columns))
     for index, column in enumerate(columns):
         x[-1] = column[order] - column.mean()
-        beta, spread, _ = _newton(x, events, before, through, share, start, penalties, 1e-5)
+        beta, spread, _ = _newton(x, events, before, through, share, start, penalties, 1e-3)
         effects[index], errors[index] = beta[-1], spread[-1]
     return effects, errors
 
