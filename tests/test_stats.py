@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from prognosig import InputError, Outcome, SurvivalApplicability, patient_concordance
-from prognosig.stats import auc, compare_with_panel, paired_t, resampled_aucs, spearman
+from prognosig.stats import compare_with_panel, paired_t, resampled_aucs, spearman
 from prognosig.stats.association import associate
 from prognosig.stats.concordance import discrimination, overall_concordance
 from prognosig.stats.confidence import ConfidenceRanking
