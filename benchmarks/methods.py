@@ -155,15 +155,11 @@ def random_signatures():
     outcome = Outcome.read(table.rename(columns=str), "event", "time")
     positions = np.array([rng.choice(2000, 20, replace=False) for _ in range(lists)])
 
-    def ours():
-        scores = standardised(many_means(X, positions, np.ones(20)))
-        return Regression(outcome).effects(scores, design)[0]
-
     given = standardised(many_means(X, positions, np.ones(20)))
     compare(
-        f"{lists} random signatures with adjusted Cox models, {n:,} patients",
-        ours,
-        {"R coxph.fit, given the scores": (lambda: in_r("coxph.fit", table, given), 5)},
+        f"Adjusted Cox models of {lists:,} random signatures' scores, {n:,} patients",
+        lambda: Regression(outcome).effects(given, design)[0],
+        {"R coxph.fit": (lambda: in_r("coxph.fit", table, given), 5)},
         close(1e-6),
     )
 

@@ -95,7 +95,7 @@ def test_every_committed_row_obeys_the_rules_as_the_methods_state_them():
                     abs(value - nothing) if printed.no_effect else 4 * tolerance
                 ), row
     counted = (table["kind"] == "result") & table["repeats"].isna()
-    assert ledger.scoreboard(table).sum(axis=None) == counted.sum()
+    assert ledger.scoreboard(table).to_numpy().sum() == counted.sum()
 
 
 def test_a_notebook_quotes_only_decimals_that_the_paper_is_recorded_to_print():
