@@ -1,7 +1,6 @@
 """The other heavy steps beside their peers."""
 
 import os
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -197,19 +196,14 @@ def series_matrix():
         os.environ.update(
             PROGNOSIG_CACHE=f"{folder}/cache", PROGNOSIG_MIRROR=folder, PROGNOSIG_OFFLINE="1"
         )
-        geoquery = cache(lambda: in_r("GEOquery", folder=folder))
         compare(
             "Reading a 22,283 x 310 series matrix",
             lambda: read_series_matrix(path).values,
-            {"R GEOquery": (geoquery, 4)},
+            {"R GEOquery": (lambda: in_r("GEOquery", folder=folder), 4)},
             close(1e-12),
         )
-        compare(
-            "The same, from the cache",
-            from_cache,
-            {"R GEOquery": (geoquery, 50)},
-            close(1e-12),
-        )
+        seconds, _ = timed(from_cache)
+        print(f"| The same, from the cache | {seconds:.3g} | none: it is less work | | | |")
 
 
 def ranking_scores():

@@ -136,7 +136,8 @@ JOBS = {
 
 
 def cost(job, *arguments):
-    """Tracing slows Python, so memory has a run of its own, which also warms caches."""
+    """The first run warms caches. Tracing slows Python, so memory has a run of its own."""
+    job(*arguments)
     tracemalloc.start()
     job(*arguments)
     peak = tracemalloc.get_traced_memory()[1]

@@ -91,12 +91,10 @@ def large(folder):
             ).add_prefix("S")
             file.write(replica.tab_separated(block).split(b"\n", bool(start))[-1])
     names = "oncotype_dx,mammaprint,e2f4,endopredict,ggi,ror_s,pam50,stromal,immune"
-    measure(
-        "score, 10,000 x 20,000 (a 1.6 GB matrix)",
-        folder,
-        # Noise has no ER status to infer, and the default would ask for it.
-        ["score", folder / "large.tsv", "--signatures", names, "--er", "positive"],
-    )
+    # Noise has no ER status to infer, and the default would ask for it.
+    arguments = ["score", folder / "large.tsv", "--signatures", names, "--er", "positive"]
+    for when in ("first", "again, with its annotation cached"):
+        measure(f"score, 10,000 x 20,000 (a 1.6 GB matrix), {when}", folder, arguments)
 
 
 if __name__ == "__main__":
