@@ -1,6 +1,7 @@
 """The other heavy steps beside their peers."""
 
 import os
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +20,7 @@ from prognosig.models.leave_out import leave_k_out, leave_out_splits
 from prognosig.signatures.microenvironment import published_sets
 from prognosig.signatures.modules import many_means
 from prognosig.stats.concordance import overall_concordance
-from prognosig.stats.regression import Regression, standardised
+from prognosig.stats.regression import Regression
 
 rng = np.random.default_rng(0)
 
@@ -154,11 +155,12 @@ def random_signatures():
     outcome = Outcome.read(table.rename(columns=str), "event", "time")
     positions = np.array([rng.choice(2000, 20, replace=False) for _ in range(lists)])
 
-    given = standardised(many_means(X, positions, np.ones(20)))
+    X = np.asfortranarray(X)  # a gene's values lie together, as they do in an audit
+    scores = partial(many_means, X, positions, np.ones(20))
     compare(
-        f"Adjusted Cox models of {lists:,} random signatures' scores, {n:,} patients",
-        lambda: Regression(outcome).effects(given, design)[0],
-        {"R coxph.fit": (lambda: in_r("coxph.fit", table, given), 5)},
+        f"{lists:,} random signatures, scored and each in an adjusted Cox model, {n:,} patients",
+        lambda: Regression(outcome).effects(scores(), design)[0],
+        {"R coxph.fit, given the scores": (lambda: in_r("coxph.fit", table, scores()), 5)},
         close(1e-6),
     )
 

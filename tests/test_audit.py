@@ -21,7 +21,6 @@ from prognosig.analyses import audit_column
 from prognosig.analyses.audit_scores import signature_from
 from prognosig.catalogue.simulated import programme_genes
 from prognosig.cli.commands import main
-from prognosig.cohorts.subgroups import only
 from prognosig.stats.random_genes import random_lists
 
 GENES = ["MKI67", "AURKA", "BIRC5", "CCNB1"]
@@ -134,7 +133,7 @@ def test_a_saved_model_is_not_judged_on_its_own_patients(model, tmp_path):
 )
 def test_filters(rule, query):
     cohort = trial("hatzis_discovery")
-    assert only(cohort, rule).patients.equals(cohort.clinical.query(query).index)
+    assert cohort.only(rule).patients.equals(cohort.clinical.query(query).index)
 
 
 @pytest.mark.parametrize(
@@ -306,3 +305,11 @@ def test_ratios_and_typeset_signs_are_weights(tmp_path, empty_cache):
         (tmp_path / "list.csv").write_text(text, encoding="utf-8")
         weights = signature_from(tmp_path / "list.csv").genes["weight"]
         assert weights.to_list() == pytest.approx([-np.log(2), np.log(2)])
+
+
+def test_the_verdict_says_when_random_lists_are_too_few_to_beat():
+    def verdict(n_nulls):
+        return audit(["MKI67", "AURKA"], trial("hess"), n_nulls=n_nulls, rivals=[]).verdict
+
+    assert "With only 18 random lists" in verdict(18)
+    assert "With only" not in verdict(19)

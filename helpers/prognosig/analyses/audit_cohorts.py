@@ -13,7 +13,6 @@ from prognosig.catalogue.datasets import COLLECTIONS, load_cohort
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.outcome import Outcome
 from prognosig.cohorts.overlap import shared_patients
-from prognosig.cohorts.subgroups import only
 from prognosig.cohorts.user_files import read_cohort, typed_columns
 from prognosig.errors import (
     InputError,
@@ -40,7 +39,9 @@ class Member:
     covariates: list[str] = field(default_factory=list)
     asked: Sequence[str] = ()  # the covariates that the user named
     notes: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # notes that the verdict repeats
     untestable: str = ""
+    lacks_events: bool = False
     outcome_settings: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -176,7 +177,7 @@ def prepare(
                 member, f"in {other.cohort.name}, which was trained on", other.cohort, True
             )
         try:
-            member.cohort = only(member.cohort, rules)
+            member.cohort = member.cohort.only(rules)
         except MissingColumn as error:
             member.untestable = f"it cannot tell who is {rules}. {error}"
         usual = [name for name in USUAL_COVARIATES if member.is_catalogued and not covariates]

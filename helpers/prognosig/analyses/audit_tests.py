@@ -74,7 +74,7 @@ class Examination:
         self._add(test, f"{self.area}_of_baseline", without.discrimination, outcome)
 
     def random_genes(self, random: pd.DataFrame, covariates: pd.DataFrame) -> None:
-        scores = pd.DataFrame(standardised(np.column_stack([self.z, random])), self.scores.index)
+        scores = pd.DataFrame(np.column_stack([self.z, random]), self.scores.index)
         self.against_random["random_genes"] = measures(self.outcome, scores).to_numpy()
         adjusted = self.findings.get(("beyond_clinical", self.ratio))
         if adjusted and np.isfinite(adjusted.estimate.value):

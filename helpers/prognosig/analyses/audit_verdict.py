@@ -13,6 +13,7 @@ USEFUL = 0.65  # an AUC or concordance that would be worth having
 SAME_SCORE, UNLIKE = 0.9, 0.3  # correlations
 USEFUL_RATIO = 2.0  # per SD
 ALPHA = 0.05
+FEWEST_NULLS = 19  # with fewer, no P can reach ALPHA
 NAMES = {"auc": "AUC", "concordance": "concordance"}
 
 

@@ -27,7 +27,6 @@ from prognosig.stats.estimate import Estimate
 from prognosig.stats.roc import FEWEST_PER_CLASS
 
 NEEDED_GENES, NEAREST, MOST_NULLS = 0.5, 3, 100_000
-UNADJUSTED, NO_HORIZON = "It is not adjusted for", "Nothing can be told at the horizon"
 DEVELOPED_ON = {"mammaprint": "NKI"}
 
 
@@ -184,7 +183,12 @@ def audit(
     usable = [one for one in members if not one.untestable]
     for member in usable:
         member.cohort = audit_scores.as_needed(member.cohort, chosen)
-    notes = [audit_scores.unusable_genes(chosen, [one.cohort for one in usable])]
+    notes, cautions = [], [audit_scores.unusable_genes(chosen, [one.cohort for one in usable])]
+    if n_nulls < audit_verdict.FEWEST_NULLS:
+        cautions.append(
+            f"With only {n_nulls} random lists, no signature could beat them: pass at least "
+            f"{audit_verdict.FEWEST_NULLS} as {option('n_nulls')}."
+        )
     coverage = {
         one.cohort.name: _check_genes(one, chosen, allow_partial, bool(training)) for one in usable
     }
@@ -202,7 +206,9 @@ def audit(
     examined = _examine(tested, scores, horizon, random_state)
     if examined:
         notes.append(_nearest_published(chosen, tested, examined, rivals))
-    return _result(chosen.title, members, examined, coverage, notes, not chosen.directed, only)
+    return _result(
+        chosen.title, members, examined, coverage, notes, not chosen.directed, only, cautions
+    )
 
 
 def audit_column(
@@ -304,6 +310,7 @@ def _has_patients(member: Member) -> bool:
         n < SMALLEST_REFERENCE
         or min(events, n - events if outcome.time is None else n) < FEWEST_PER_CLASS
     ):
+        member.lacks_events = True
         member.untestable = f"too few events to tell, with {events} in {n} patients"
     return not member.untestable
 
@@ -326,11 +333,11 @@ def _examine(
         )
         tests.discrimination()
         if unused := [name for name in member.asked if name not in covariates]:
-            member.notes.append(
-                f"{UNADJUSTED} {examples(unused)}, which it lacks or has one value of."
+            member.cautions.append(
+                f"It is not adjusted for {examples(unused)}, which it lacks or has one value of."
             )
         if np.isfinite(own_horizon) and (lacks := AtHorizon.of(tests.outcome, own_horizon).lacks):
-            member.notes.append(f"{NO_HORIZON} ({lacks}).")
+            member.cautions.append(f"Nothing can be told at the horizon ({lacks}).")
         if (covariates := covariates[known]).size:
             tests.beyond("beyond_clinical", covariates)
             tests.subgroups(covariates, cuts, cohort.clinical)
@@ -422,12 +429,13 @@ def _result(
     notes: Sequence[str],
     is_turned: bool,
     only: str = "",
+    cautions: Sequence[str] = (),
 ) -> Audit:
     found = audit_table.gathered(examined, pooled=len(members) > 1)
     if is_turned:  # its direction was learned, so only a result above chance counts
         found = {cohort: audit_table.one_sided(own) for cohort, own in found.items()}
     findings: dict[str, audit_table.Findings] = {}
-    by_cohort = {"": list(filter(None, notes))}
+    by_cohort = {"": list(filter(None, [*cautions, *notes]))}
     for member in members:
         cohort = member.cohort
         events = 0 if cohort._outcome is None else int(cohort.outcome.event.sum())
@@ -435,12 +443,12 @@ def _result(
         findings[cohort.name] = {("coverage", "share_of_genes"): share} | found.get(cohort.name, {})
         by_cohort[cohort.name] = [f"Not tested: {member.untestable.rstrip('.')}."] * bool(
             member.untestable
-        ) + member.notes
+        ) + [*member.notes, *member.cautions]
     tested = {one.cohort.name: one.cohort for one in members if one.cohort.name in examined}
     left_out = [one for one in members if one.untestable]
     if not tested:
         reasons = "; ".join(f"{one.cohort.name}: {one.untestable.rstrip('.')}" for one in left_out)
-        few = any(one.untestable.startswith("too few") for one in left_out)
+        few = any(one.lacks_events for one in left_out)
         verdict = [
             "Too few events to tell." if few else f"{title} cannot be tested here.",
             f"{reasons}.",
@@ -458,13 +466,12 @@ def _result(
         ] * bool(left_out)
     if only:
         verdict[0] = f"Among {only} patients only: {verdict[0]}"
-    for start in (UNADJUSTED, NO_HORIZON):
-        verdict += [
-            f"{name}: {note}"
-            for name in tested
-            for note in by_cohort[name]
-            if note.startswith(start)
-        ]
-    verdict += [note for note in by_cohort[""] if note.startswith("Not used")]
+    verdict += [
+        f"{one.cohort.name}: {caution}"
+        for one in members
+        if one.cohort.name in tested
+        for caution in one.cautions
+    ]
+    verdict += filter(None, cautions)
     findings |= {"pooled": found["pooled"]} if "pooled" in found else {}
     return Audit(title, verdict, findings, by_cohort, tested, examined, only)

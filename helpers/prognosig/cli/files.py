@@ -189,7 +189,7 @@ def _read_patients(file: str, reading: dict[str, Any]) -> Cohort:
 
 def _print(result: pd.DataFrame, report: Path | None) -> None:
     placed = [f"Placed against {result.attrs['placed']}."] if result.attrs.get("placed") else []
-    labels = [x.replace("Module", name, 1) for name, x in result.attrs.get("labels", {}).items()]
+    labels = result.attrs.get("labels", {}).values()
     print(*labels, *placed, *result.attrs["remarks"], sep="\n", file=sys.stderr)
     if report:
         write_pages(result, report)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from prognosig.cohorts.outcome import Outcome
 from prognosig.cohorts.samples import is_normal
+from prognosig.cohorts.subgroups import meets
 from prognosig.cohorts.vocabulary import covariate
 from prognosig.errors import InputError, examples, naming, option, require_known
 
@@ -178,9 +179,14 @@ class Cohort:
 
     def triple_negative(self) -> Self:
         name = self.name if self.name.endswith("TNBC") else f"{self.name} TNBC"
-        # Few ER-negative tumours have the progesterone receptor, so a cohort may lack that field.
-        receptors = self.clinical.reindex(columns=["er", "her2", *self.clinical.filter(["pr"])])
-        return self.where((receptors == "negative").all(axis=1), "triple-negative", name)
+        return self.where(meets(self.clinical, "triple-negative"), "triple-negative", name)
+
+    def only(self, rules: str) -> Self:
+        """The patients who meet every rule, as in "er-positive,age<50"."""
+        cohort = self
+        for rule in filter(None, map(str.strip, rules.split(","))):
+            cohort = cohort.where(meets(cohort.clinical, rule), rule)
+        return cohort
 
     def with_er(self, status: str) -> Self:
         return self.where(self.clinical["er"] == status, f"ER-{status}", f"{self.name} ER-{status}")

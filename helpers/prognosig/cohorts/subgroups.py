@@ -5,7 +5,6 @@ import re
 
 import pandas as pd
 
-from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.vocabulary import comparable, er_status, number, receptor_status
 from prognosig.errors import InputError, MissingColumn
 from prognosig.io.columns import column_of, spelling
@@ -15,20 +14,14 @@ RULE = re.compile(r"(.+?)\s*(<=|>=|!=|==?|<|>)\s*(.+)")
 STATUS = re.compile(r"(er|pr|her2|node)[ _-]?(positive|negative|\+|-)", re.IGNORECASE)
 
 
-def only(cohort: Cohort, rules: str) -> Cohort:
-    """The patients who meet every rule. A `MissingColumn` says that the cohort cannot tell."""
-    for rule in filter(None, map(str.strip, rules.split(","))):
-        cohort = cohort.where(_meets(cohort.clinical, rule), rule)
-    return cohort
-
-
-def _meets(clinical: pd.DataFrame, rule: str) -> pd.Series:
+def meets(clinical: pd.DataFrame, rule: str) -> pd.Series:
+    """Who meets a rule. A `MissingColumn` says that the table cannot tell."""
     if spelling(rule) in ("triplenegative", "tnbc"):
-        meets = _status(clinical, "er", "negative") & _status(clinical, "her2", "negative")
+        negative = _status(clinical, "er", "negative") & _status(clinical, "her2", "negative")
         try:
-            return meets & _status(clinical, "pr", "negative")
+            return negative & _status(clinical, "pr", "negative")
         except MissingColumn:  # few ER-negative tumours have the progesterone receptor
-            return meets
+            return negative
     if found := STATUS.fullmatch(rule):
         status = {"+": "positive", "-": "negative"}.get(found[2], found[2].lower())
         return _status(clinical, found[1].lower(), status)

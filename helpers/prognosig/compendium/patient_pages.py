@@ -69,9 +69,8 @@ def _page(sample: str, row: dict, attrs: dict) -> str:
         if peers and pd.notna(place):
             caption = f"Percentile {place:.0f} among {len(peers)} reference samples"
             among = f"{_histogram(peers, value)}<br><small>{caption}</small>"
-        title = label.replace("Module", name, 1)
         lines.append(
-            f"<tr><th>{escape(title)}<td><b>{_text(value)}</b><br><small>{notes}</small><td>{among}"
+            f"<tr><th>{escape(label)}<td><b>{_text(value)}</b><br><small>{notes}</small><td>{among}"
         )
     remarks = [f"Placed against {attrs['placed']}."] if attrs.get("placed") else []
     remarks += [

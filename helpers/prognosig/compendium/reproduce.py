@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from unittest.mock import patch
 
 from prognosig.catalogue.datasets import data_set
 from prognosig.compendium import ledger, parameters, runner
@@ -39,7 +39,8 @@ def reproduce(
         jobs.append(
             (notebook, folder, given | (runner.quick_parameters(notebook) if quick else {}))
         )
-    with folder.held(), _offline():
+    # Whatever could be fetched has been, so no notebook need wait on a server that is down.
+    with folder.held(), patch.dict(os.environ, PROGNOSIG_OFFLINE="1"):
         # The first notebook shows the others' verdicts, so it runs last, and every time.
         runs = runner.run_notebooks(jobs[1:], fresh) + runner.run_notebooks(jobs[:1], fresh=True)
         status = conclude(folder, runs, missing)
@@ -57,17 +58,6 @@ def reproduce(
     if chosen != (data or "compact"):
         print(FELL_BACK)
     return status
-
-
-@contextmanager
-def _offline() -> Iterator[None]:
-    """Whatever could be fetched has been, so no notebook need wait on a server that is down."""
-    before = os.environ.get("PROGNOSIG_OFFLINE", "")
-    os.environ["PROGNOSIG_OFFLINE"] = "1"
-    try:
-        yield
-    finally:
-        os.environ["PROGNOSIG_OFFLINE"] = before
 
 
 def run_one(

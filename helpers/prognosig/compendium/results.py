@@ -36,12 +36,13 @@ def replace_results(
         outdated = [file for file in intact_outputs(folder, name) if file not in outputs]
         outdated.append(folder.failed_notebook(name).relative_to(folder.path).as_posix())
         spare_inputs((folder.path / file for file in [*outputs, *outdated, *SUMMARIES]), inputs)
-        known: list[Any] = [one.get("outputs") for one in folder.records().values()]
+        records = folder.records()
+        known: list[Any] = [one.get("outputs") for one in records.values()]
         # Records of 0.1.0 do not list their files, and a damaged one lists nothing.
         if None not in known and (folder.record(name) or not folder.record_path(name).exists()):
             folder.spare(set(outputs).difference(*known))
         stage.write_record(name, record)
-        write_summary(stage, dict(sorted((folder.records() | {name: record}).items())))
+        write_summary(stage, dict(sorted((records | {name: record}).items())))
         folder.take(stage, outdated)
 
 

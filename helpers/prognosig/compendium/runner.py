@@ -9,10 +9,12 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import nbformat
 import papermill
@@ -148,11 +150,13 @@ def run_notebooks(
     jobs: Sequence[tuple[Path, RunFolder, Mapping[str, Any]]], fresh: bool = False
 ) -> list[Run]:
     """Each job is the arguments of `run_notebook`. The caller holds their folders."""
-    at_once, before = min(thread_count(-1), MOST_AT_ONCE, len(jobs)), os.environ.get(BLAS_THREADS)
+    at_once = max(min(thread_count(-1), MOST_AT_ONCE, len(jobs)), 1)
     # BLAS threads spin while they wait, so kernels that each took every core would crawl.
-    os.environ[BLAS_THREADS] = before or str(thread_count(-1) // max(at_once, 1))
-    pool = ThreadPoolExecutor(max(at_once, 1))
-    try:
+    threads = os.environ.get(BLAS_THREADS) or str(thread_count(-1) // at_once)
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, {BLAS_THREADS: threads}))
+        pool = ThreadPoolExecutor(at_once)
+        stack.callback(pool.shutdown, cancel_futures=True)
         futures = [pool.submit(run_notebook, *job, fresh) for job in jobs]
         for future in tqdm(
             as_completed(futures), "Notebooks", len(jobs), leave=False, disable=None
@@ -161,10 +165,6 @@ def run_notebooks(
             state = "up to date" if run.reused else f"{run.seconds:.0f} s"
             state += ", incomplete" * bool(run.unavailable or run.lacked)
             tqdm.write(f"  {run.name:<36} {'FAILED' if run.failure else state}", sys.stderr)
-    finally:
-        pool.shutdown(cancel_futures=True)
-        if not before:
-            del os.environ[BLAS_THREADS]
     return [future.result() for future in futures]
 
 

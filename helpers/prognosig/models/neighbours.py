@@ -135,7 +135,9 @@ class CorrelationKNN(ExpressionModel):
 
     def as_signature(self) -> ModelSignature:
         check_is_fitted(self, msg=UNFITTED)
-        return ModelSignature(title="Neighbours", model=self, rebuild=self._on, trains_itself=True)
+        return ModelSignature(
+            title="The neighbour classifier", model=self, rebuild=self._on, trains_itself=True
+        )
 
     def _on(
         self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None

@@ -149,7 +149,7 @@ class ResponseSignature(ExpressionModel):
 
     def as_signature(self) -> ModelSignature:
         check_is_fitted(self, msg=UNFITTED)
-        return ModelSignature(title="Response signature", model=self, rebuild=self._on)
+        return ModelSignature(title="The response signature", model=self, rebuild=self._on)
 
     def _on(
         self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None

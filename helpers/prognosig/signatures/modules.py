@@ -6,13 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from prognosig.cohorts.cohort import Cohort
 from prognosig.errors import InputError
 from prognosig.expression.gaps import fill_gaps
+from prognosig.kernels import compiled
 from prognosig.signatures.matching import Coverage, GeneWeights, Match, gene_table
 from prognosig.signatures.signature import Formula, Score, Signature
+
+SAMPLES_IN_CACHE = 256
 
 
 def weighted_mean(x: pd.DataFrame, weights: pd.Series) -> pd.Series:
@@ -32,11 +34,23 @@ def many_means(values: np.ndarray, positions: np.ndarray, weights: np.ndarray) -
     """Samples x lists: `weighted_mean` of each row of `positions`, in values with no gaps."""
     weights = np.broadcast_to(weights, positions.shape)
     shares = weights / np.abs(weights).sum(axis=1, keepdims=True)
-    starts = np.arange(len(positions) + 1) * positions.shape[1]
-    lists = csr_array(
-        (shares.ravel(), positions.ravel(), starts), (len(positions), values.shape[1])
-    )
-    return (lists @ values.T).T
+    means = np.zeros((len(positions), len(values)))
+    for start in range(0, len(values), SAMPLES_IN_CACHE):
+        genes = np.ascontiguousarray(values[start : start + SAMPLES_IN_CACHE].T)
+        _add_genes(genes, np.ascontiguousarray(positions, np.int64), shares, means, start)
+    return means.T
+
+
+@compiled(nogil=True, fastmath=True)
+def _add_genes(
+    genes: np.ndarray, positions: np.ndarray, shares: np.ndarray, means: np.ndarray, start: int
+) -> None:
+    for one in range(len(positions)):
+        total = means[one, start:]
+        for slot in range(positions.shape[1]):
+            values, share = genes[positions[one, slot]], shares[one, slot]
+            for sample in range(len(values)):
+                total[sample] += share * values[sample]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

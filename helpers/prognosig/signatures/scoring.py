@@ -78,7 +78,7 @@ def score(
     >>> from prognosig import load_cohort, score
     >>> x = load_cohort("hess", "simulated").expression
     >>> score(x, {"odx": "oncotype_dx", "mine": ["MKI67", "AURKA"]}).attrs["labels"]
-    {'odx': 'Oncotype DX (16 of 16 genes)', 'mine': 'Module (2 of 2 genes)'}
+    {'odx': 'Oncotype DX (16 of 16 genes)', 'mine': 'mine (2 of 2 genes)'}
     """
     if clinical is None and hasattr(expression, "obs_names"):
         clinical = expression.obs
@@ -266,7 +266,9 @@ def placed_on(
 
 def _described(result: Any, scores: Mapping[str, Score], problems: Mapping[str, object]) -> Any:
     result.attrs["coverage"] = {name: one.coverage for name, one in scores.items()}
-    result.attrs["labels"] = {name: one.label for name, one in scores.items()}
+    result.attrs["labels"] = {
+        name: one.label.replace(Signature.title, name, 1) for name, one in scores.items()
+    }  # a list with no title goes by its column's name
     result.attrs["placed"] = next((one.placed for one in scores.values() if one.placed), "")
     result.attrs["problems"] = {name: str(problem) for name, problem in problems.items()}
     return result

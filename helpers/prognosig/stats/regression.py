@@ -35,7 +35,9 @@ class Regression:
         at = at[: len(at) * self.is_cox]
         _, first, tie, sizes = np.unique(-times[self.order][at], True, True, True)
         before = at[first][tie]
-        self.ties = before, before + sizes[tie], (at - before) / sizes[tie]
+        # Unsigned, which spares the kernel a wrap-around check at every access.
+        bounds = np.array([before, before + sizes[tie]], np.uint64)
+        self.ties = *bounds, (at - before) / sizes[tie]
 
     def fit(self, design: np.ndarray, penalty: ArrayLike = RIDGE) -> Fit:
         x = self._sorted(design)
@@ -155,20 +157,15 @@ def _derivatives(
         weights = expected / (1 + rates)
     else:
         sums, hazard, at_risk = np.zeros(n + 1), np.zeros(n + 1), np.empty(len(share))
-        for term in range(-1, p):
-            running = 0.0
-            for patient in range(n):
-                running += rates[patient] * (x[term, patient] if term >= 0 else 1.0)
-                sums[patient + 1] = running
-            for one, part in enumerate(share):
-                total = (1 - part) * sums[through[one]] + part * sums[before[one]]
-                if term < 0:
-                    at_risk[one] = 1 / total
-                    hazard[through[one]] += (1 - part) * at_risk[one]
-                    hazard[before[one]] += part * at_risk[one]
-                else:
-                    means[term, one] = total * at_risk[one]
-        likelihood += np.log(at_risk).sum()
+        _risk_sums(rates, np.ones(n), before, through, share, sums, at_risk)
+        likelihood -= np.log(at_risk).sum()
+        inverse = 1 / at_risk
+        for one, part in enumerate(share):
+            hazard[through[one]] += (1 - part) * inverse[one]
+            hazard[before[one]] += part * inverse[one]
+        for term in range(p):
+            _risk_sums(rates, x[term], before, through, share, sums, means[term])
+            means[term] *= inverse
         expected, running = np.empty(n), 0.0
         for patient in range(n - 1, -1, -1):
             running += hazard[patient + 1]
@@ -184,3 +181,22 @@ def _derivatives(
                 total -= means[a, one] * means[b, one]
             information[a, b] = information[b, a] = total
     return likelihood, x @ (events - expected), information
+
+
+@compiled(nogil=True, fastmath=False)  # a fused multiply-add would slow the running sum
+def _risk_sums(
+    rates: np.ndarray,
+    values: np.ndarray,
+    before: np.ndarray,
+    through: np.ndarray,
+    share: np.ndarray,
+    sums: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Set `totals` to the sum of rate times value over each event's risk set."""
+    running = 0.0
+    for patient in range(len(rates)):
+        running += rates[patient] * values[patient]
+        sums[patient + 1] = running
+    for one in range(len(share)):
+        totals[one] = sums[through[one]] + share[one] * (sums[before[one]] - sums[through[one]])
