@@ -168,7 +168,8 @@ def _subgroups(
     elif useless:
         yield (
             "Beside the covariates, as far as these patients show, it works in "
-            f"{', and in '.join(useless)}."
+            f"{', and in '.join(useless)}. That rules out a ratio of {USEFUL_RATIO:g} per SD in "
+            "them, but not a small effect."
         )
     elif levels and not differing:
         yield "The subgroups are too small to tell for whom it works."

@@ -92,10 +92,12 @@ def training_and_validation(
             f"{len(parts[1])} validation patients are left once repeats are removed, without both "
             "outcomes. If the two files merely reuse IDs, set same_id_is_same_patient to False."
         )
-    account = (
-        f"Possible repeats of one patient: {len(pairs)}. The second sample of the {len(repeats)} "
-        "confirmed pair(s) is left out; any other pair is only flagged."
-    )
+    account = f"Possible repeats of one patient: {len(pairs)}."
+    if len(pairs):
+        account += (
+            f" The second sample of the {len(repeats)} confirmed pair(s) is left out; any other "
+            "pair is only flagged."
+        )
     gaps = np.maximum(*(one.expression.isna().mean() for one in parts))
     if gaps.any():
         account += (

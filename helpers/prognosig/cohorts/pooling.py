@@ -95,7 +95,7 @@ def pool(
     ]
     stacked = stack(marked, "pooled")
     if len(cohorts) < wanted:
-        names = " and ".join(cohort.name for cohort in cohorts)
+        names = ", ".join(cohort.name for cohort in cohorts)
         stacked = stacked.with_caveat(f"{names} only, of {wanted} cohorts")
     if duplicates == "remove":
         stacked = stacked.where(

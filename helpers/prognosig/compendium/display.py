@@ -20,6 +20,8 @@ HEADINGS = {
     "ror_s": "ROR-S",
     "oncotype_dx": "Oncotype DX",
     "mammaprint": "MammaPrint",
+    "endopredict": "EndoPredict",
+    "t_stage": "Tumour stage",
     "slope": "Log odds per unit",
     "error": "Standard error",
     "up": "Weight, for response",
@@ -38,6 +40,9 @@ def heading(name: object) -> object:
     """A name with a capital in it, such as a gene's, is already as it should be."""
     if not isinstance(name, str) or not re.match(r"[a-z][a-z0-9_]*( |$)", name):
         return name
+    score, _, detail = name.rpartition("_")
+    if score in HEADINGS and detail in ("percentile", "clipped", "risk"):
+        return f"{HEADINGS[score]} {detail}"
     words = ACRONYMS.sub(lambda found: found[0].upper(), name.replace("_", " "))
     return HEADINGS.get(name, words[0].upper() + words[1:])
 

@@ -236,14 +236,16 @@ class Notebook:
         shown = f", first {rows} of {len(table):,} rows" if 0 < rows < len(table) else ""
         self.say(f"{caption} (`tables/{name}.csv`{shown})", table=name)
         if rows:
-            self.show(table.head(rows))
+            first = table.head(rows)
+            display(HTML(for_people(first.reset_index() if any(first.index.names) else first)))
 
-    def show_audit(self, result: Audit) -> None:
+    def show_audit(self, result: Audit, figures: bool = True) -> None:
         """An audit's table, what it left out, and its figures."""
         self.table(result.table, "audit", "Every number of the audit.", rows=0)
         notes = {name or "all": " ".join(own) for name, own in result.notes.items() if own}
-        self.show(pd.Series(notes, name="Notes", dtype=object).rename_axis("Cohort").to_frame())
-        for name, (figure, caption) in audit_figures(result).items():
+        listed = pd.Series(notes, name="notes", dtype=object).rename_axis("cohort").to_frame()
+        self.table(listed, "notes", "How each cohort was treated.", rows=len(listed))
+        for name, (figure, caption) in audit_figures(result).items() if figures else ():
             self.save(figure, caption, result.bases, name)
 
     def save_model(self, model: Any, trained_on: Cohort | None = None) -> None:
@@ -254,11 +256,6 @@ class Notebook:
 
     def table_path(self, part: str) -> Path:
         return self._draft.path / "tables" / f"{self._file_name(part)}.csv"
-
-    def show(self, table: pd.DataFrame) -> None:
-        """Show a table whole. A named index becomes its first column."""
-        table = table.reset_index() if any(table.index.names) else table
-        display(HTML(for_people(table)))
 
     def published(self, key: str) -> float:
         require_known(key, ledger.claims(), "claim")

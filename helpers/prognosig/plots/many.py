@@ -1,6 +1,7 @@
 """Panels for a whole collection at once: signatures, pathways, or draws from a null."""
 
 from collections.abc import Iterable, Mapping
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -85,15 +86,13 @@ def cohort_strips(
     >>> figure, ax = plots.figure("a", height=3)
     >>> plots.cohort_strips(ax["a"], [result], "GGI", "ER-positive")
     """
-    results = {f"{one.name}, n = {one.n}": one for one in cohorts}
+    every = {f"{one.name}, n = {one.n}": one for one in cohorts}
+    results = {label: one for label, one in every.items() if not np.isnan(one.auc.value)}
+    if left_out := [label for label in every if label not in results]:
+        ax.set_xlabel(fill(f"Too few patients for an AUC: {'; '.join(left_out)}", 60), size=8)
     table = estimate_table({label: one.auc for label, one in results.items()})
     jitter = np.random.default_rng(0)
     for position, (label, one) in enumerate(results.items()):
-        if np.isnan(one.auc.value):
-            ax.text(
-                position, 0.5, "too few\npatients", ha="center", va="center", color=GREY, size=8
-            )
-            continue
         is_specific = one.panel["group"].str.contains(specific, na=False)
         for rows, shift, colour in ((is_specific, -0.25, BLUE), (~is_specific, 0, SILVER)):
             across = position + shift + jitter.uniform(-0.08, 0.08, rows.sum())
@@ -106,7 +105,7 @@ def cohort_strips(
     ax.plot([], [], ".", color=SILVER, label="other")
     ax.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
     ax.set_xticks(range(len(table)), [label.replace(", n", "\nn") for label in results])
-    ax.set(xlim=(-0.6, len(table) - 0.4), ylim=(0.1, 1.02), ylabel="AUC", title=title)
+    ax.set(xlim=(-0.6, max(len(table), 1) - 0.4), ylim=(0.1, 1.02), ylabel="AUC", title=title)
     ax.tick_params(axis="x", labelsize=8.5 if len(table) < 4 else 6.5)
     ax.legend(loc="lower center", ncols=3, borderaxespad=0, columnspacing=0.8, handletextpad=0.2)
     keep_numbers(

@@ -11,6 +11,7 @@ _HOMES = {
         "Estimate",
         "NullRange",
         "bootstrap",
+        "clear_of",
         "difference",
         "estimate_table",
         "format_p",

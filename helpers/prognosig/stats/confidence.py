@@ -181,13 +181,17 @@ def accuracy_by(assessed: pd.DataFrame, groups: pd.Series) -> dict[str, Estimate
     return {f"{str(level).removesuffix('.0')}\nn = {len(x)}": proportion(x) for level, x in levels}
 
 
-def band_table(rankings: Mapping[str, ConfidenceRanking]) -> pd.DataFrame:
+def band_table(
+    rankings: Mapping[str, ConfidenceRanking], measure: str = "accuracy"
+) -> pd.DataFrame:
     """Patients and pooled accuracy in each C-score band, by cohort.
 
     Parameters
     ----------
     rankings : mapping
         A `ConfidenceRanking` for each cohort.
+    measure : str, default "accuracy"
+        The last column's name; for survival, "concordance".
 
     Returns
     -------
@@ -212,4 +216,4 @@ def band_table(rankings: Mapping[str, ConfidenceRanking]) -> pd.DataFrame:
                 whole.assessed, "c_score", whole.n_resamples, whole.random_state, among
             )
             rows.append((name, band, len(part), str(part.accuracy()) if len(part) else ""))
-    return pd.DataFrame(rows, columns=["cohort", "band", "patients", "accuracy (95% CI)"])
+    return pd.DataFrame(rows, columns=["cohort", "band", "patients", f"{measure} (95% CI)"])

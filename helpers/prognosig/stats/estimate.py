@@ -330,6 +330,38 @@ def estimate_table(estimates: Mapping[str, Interval]) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
 
 
+def clear_of(estimates: Mapping[str, Estimate], null: float = 0.0, side: int = 1) -> str:
+    """The names of those whose whole interval lies to one side of `null`, for a sentence.
+
+    Parameters
+    ----------
+    estimates : mapping
+        By name.
+    null : float, default 0
+        The value of no effect.
+    side : int, default 1
+        1 for above it, -1 for below it, and 0 for those that hold it.
+
+    Returns
+    -------
+    str
+        The names, or "none".
+
+    Examples
+    --------
+    >>> from prognosig.stats import Estimate, clear_of
+    >>> areas = {"a": Estimate(0.7, 0.6, 0.8), "b": Estimate(0.6, 0.4, 0.8)}
+    >>> clear_of(areas, 0.5), clear_of(areas, 0.5, -1), clear_of(areas, 0.5, 0)
+    ('a', 'none', 'b')
+    """
+    names = [
+        name
+        for name, one in estimates.items()
+        if one.direction(null) == side and not np.isnan(one.value)
+    ]
+    return "; ".join(names) or "none"
+
+
 def format_p(p: float) -> str:
     """A P value as a sentence prints it.
 
