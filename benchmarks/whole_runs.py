@@ -1,8 +1,9 @@
 """Time and peak memory of whole commands, from an empty cache. Linux only.
 
-    python benchmarks/whole_runs.py compact quick original large
+    python benchmarks/whole_runs.py compact quick original large own
 
-`original` is the papers' protocol on a full-size replica of GEO, served on loopback.
+`original` is the papers' protocol on a full-size replica of GEO, served on loopback. `own` is
+notebooks 41 to 45 on a usual cohort, and on one ten times its size.
 """
 
 import contextlib
@@ -21,6 +22,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import replica
 from loopback import Server
 
+from prognosig.catalogue import simulated
 from prognosig.expression.annotation import hgnc_genes
 from prognosig.expression.identifiers import packaged_resolver
 from prognosig.io.locations import cache_folder
@@ -97,9 +99,30 @@ def large(folder):
         measure(f"score, 10,000 x 20,000 (a 1.6 GB matrix), {when}", folder, arguments)
 
 
+def own(folder):
+    for n in (300, 3000):
+        cohort, x, table = simulated.breast("A", n), folder / "x.csv", folder / "patients.csv"
+        cohort.expression.T.to_csv(x, float_format="%.4f")
+        cohort.clinical.assign(marker=cohort.expression["MKI67"]).to_csv(table)
+        (folder / "a.yml").write_text("expression: x.csv\nclinical: patients.csv\n")
+        files, timed = {"expression": x, "clinical": table}, {"outcome": "event", "time": "time"}
+        timed |= {"time_unit": "years"}
+        for notebook, given in {
+            "41": files | {"outcome": "response"},
+            "42": {"table": table, "biomarker": "marker"} | timed,
+            "43": files,
+            "44": files | timed,
+            "45": {"signature": "ggi", "cohorts": f"[{folder / 'a.yml'}]"} | timed,
+        }.items():
+            settings = given | {"covariates": "[age, er]"}
+            arguments = [word for pair in settings.items() for word in ("-p", *pair)]
+            arguments = ["run", notebook, *arguments, "--output", folder / f"run{n}"]
+            measure(f"run {notebook}, {n:,} patients", folder, arguments)
+
+
 if __name__ == "__main__":
     for job in sys.argv[1:]:
         with TemporaryDirectory() as scratch:
-            {"compact": compact, "quick": quick, "original": original, "large": large}[job](
+            {one.__name__: one for one in (compact, quick, original, large, own)}[job](
                 Path(scratch)
             )

@@ -4,10 +4,12 @@ import doctest
 import importlib
 import inspect
 import re
+import runpy
 
 import pytest
 
 import prognosig
+from prognosig.io.locations import PROJECT
 
 SPACES = [prognosig, *(importlib.import_module(f"prognosig.{name}") for name in prognosig._FOLDERS)]
 PUBLIC = {
@@ -41,3 +43,9 @@ def test_a_public_name_has_a_whole_docstring_whose_example_runs(
     result = doctest.DocTestRunner().run(example)
     assert result.attempted
     assert not result.failed
+
+
+def test_every_public_name_is_in_the_benchmark():
+    steps = runpy.run_path(PROJECT / "benchmarks/steps.py")
+    timed = {name for job in steps["JOBS"] for name in job.split(", ")}
+    assert set(PUBLIC) - timed == set(steps["ONE_SIZE"])

@@ -11,6 +11,8 @@ from prognosig.errors import InputError
 from prognosig.models.forest import BalancedForest
 from prognosig.models.predictors import is_factor, level_codes
 
+ROWS_AT_ONCE = 256
+
 
 class CovariateFiller(TransformerMixin, BaseEstimator):
     """Fills gaps with the training median or commonest level; an unseen level counts as a gap.
@@ -103,20 +105,28 @@ def impute_using_label(X: pd.DataFrame, y: pd.Series, random_state: int | None =
     for _ in range(5 if len(gapped) else 0):
         forest = BalancedForest(300, balanced=False, random_state=int(rng.integers(2**31)))
         leaves = forest.fit(filled, y).out_of_bag_leaves(filled, y)
-        outside = (leaves >= 0).astype(np.float32)
-        proximity = np.zeros((len(X), len(X)))
-        for row in gapped:
-            trees = leaves[leaves[:, row] >= 0]
-            proximity[row] = (trees == trees[:, [row]]).sum(axis=0)
-        proximity /= np.maximum(outside.T @ outside, 1)
-        for name in X.columns[gaps.any()]:
-            gap = gaps[name].to_numpy()
-            near, seen = proximity[np.ix_(gap, ~gap)] + 1e-12, filled.loc[~gap, name]
-            if is_factor(seen):
-                levels = pd.get_dummies(seen, dtype=float)
-                filled.loc[gap, name] = levels.columns[
-                    (near @ (levels / levels.sum()).to_numpy()).argmax(axis=1)
-                ]
-            else:
-                filled.loc[gap, name] = near @ seen.to_numpy() / near.sum(axis=1)
+        for start in range(0, len(gapped), ROWS_AT_ONCE):
+            rows = gapped[start : start + ROWS_AT_ONCE]
+            proximity = _proximity(leaves, rows)
+            for name in X.columns[gaps.iloc[rows].any()]:
+                gap = gaps[name].to_numpy()
+                near, seen = proximity[np.ix_(gap[rows], ~gap)] + 1e-12, filled.loc[~gap, name]
+                filled.iloc[rows[gap[rows]], X.columns.get_loc(name)] = _weighted(near, seen)
     return filled
+
+
+def _proximity(leaves: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`rows` x patients: of the trees that left both out, the share with them in one leaf."""
+    outside = (leaves >= 0).astype(np.float32)
+    together = np.empty((len(rows), leaves.shape[1]))
+    for place, row in enumerate(rows):
+        trees = leaves[leaves[:, row] >= 0]
+        together[place] = (trees == trees[:, [row]]).sum(axis=0)
+    return together / np.maximum(outside[:, rows].T @ outside, 1)
+
+
+def _weighted(near: np.ndarray, seen: pd.Series) -> np.ndarray:
+    if not is_factor(seen):
+        return near @ seen.to_numpy() / near.sum(axis=1)
+    levels = pd.get_dummies(seen, dtype=float)
+    return levels.columns[(near @ (levels / levels.sum()).to_numpy()).argmax(axis=1)].to_numpy()
