@@ -156,7 +156,7 @@ def test_a_gene_list_as_people_write_it(text, saved, empty_cache):
 def test_signs_are_read(text, saved, empty_cache):
     chosen = signature_from(saved(text))
     assert (chosen.genes["weight"].to_list(), chosen.directed) == ([1, -1], True)
-    with pytest.raises(InputError, match="head them 'weight'"):
+    with pytest.raises(InputError, match="'t' seems to hold weights"):
         signature_from(saved("gene,t\nMKI67,2.5\nESR1,-3\n"))
 
 
@@ -288,6 +288,7 @@ def test_a_score_in_reverse_improves_nothing(marked):
     for reversed_ in (dict.fromkeys(genes, -1.0), -pd.Series(genes)):
         result = audited(reversed_, cohort, covariates=["age"])
         assert "in reverse" in result.verdict and "improve" not in result.verdict
+        assert "It adds" not in result.verdict
         assert result.estimate("beyond_clinical", "gain").value == pytest.approx(0, abs=1e-9)
     assert signature_from(pd.Series(1, list(genes))).directed
 
@@ -301,7 +302,12 @@ def test_the_verdict_names_its_limits(marked):
 
 
 def test_ratios_and_typeset_signs_are_weights(tmp_path, empty_cache):
-    for text in ("gene,HR\nESR1,0.5\nMKI67,2", "gene,weight\nESR1,−0.693147\nMKI67,0.693147"):
+    for text in (
+        "gene,HR\nESR1,0.5\nMKI67,2",
+        "gene,weight\n(Intercept),-9\nESR1,−0.693147\nMKI67,0.693147",
+        "gene,exp(coef),p\nESR1,0.5,0.01\nMKI67,2,0.2",
+        "gene,adj. HR (95% CI)\nESR1,0.5 (0.3-0.8)\nMKI67,2 (1-4)",
+    ):
         (tmp_path / "list.csv").write_text(text, encoding="utf-8")
         weights = signature_from(tmp_path / "list.csv").genes["weight"]
         assert weights.to_list() == pytest.approx([-np.log(2), np.log(2)])
@@ -313,3 +319,46 @@ def test_the_verdict_says_when_random_lists_are_too_few_to_beat():
 
     assert "With only 18 random lists" in verdict(18)
     assert "With only" not in verdict(19)
+
+
+def test_signs_are_read_or_asked_for_and_never_passed_over(saved, empty_cache):
+    signed = signature_from(saved("gene,regulation\nESR1,Down\nMKI67,Up"))
+    assert (signed.directed, signed.genes["weight"].to_list()) == (True, [-1, 1])
+    table = pd.DataFrame({"gene": ["ESR1", "MKI67"], "HR": [0.5, 2]})
+    assert signature_from(table).genes["weight"].to_list() == pytest.approx(np.log([0.5, 2]))
+    for text in ("gene,p value\nESR1,0.01\nMKI67,0.2", "My 2-gene signature\nESR1\nMKI67"):
+        plain = signature_from(saved(text))
+        assert (plain.directed, plain.genes["symbol"].to_list()) == (False, ["ESR1", "MKI67"])
+    for text, message in {
+        "gene,effect\nESR1,0.5\nMKI67,2.0": "'effect' seems to hold weights",
+        "gene,direction\nESR1,down\nMKI67,upp": "MKI67: 'upp'",
+        "gene,weight\nESR1,1\nesr1,-5": "ESR1: one gene has weights of both signs",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            signature_from(saved(text))
+    with pytest.raises(InputError, match="No weight is given for ESR1"):
+        signature_from({"ESR1": np.nan, "MKI67": 1})
+
+
+def test_the_verdict_says_which_way_a_list_was_turned(marked):
+    weights, cohort = marked
+    genes, x = list(weights), cohort.expression
+    assert "high values mark the event" in audited(genes, cohort).verdict
+    assert "low values mark the event" in audited(genes, replace(cohort, expression=16 - x)).verdict
+    teacher = replace(cohort, expression=x.assign(**{genes[0]: 16 - x[genes[0]]}))
+    twins = [teacher.where(np.arange(240) % 2 == side, "half", str(side)) for side in (0, 1)]
+    assert f"and low {genes[0]} mark" in audited(genes, twins[0], trained_on=twins[1]).verdict
+
+
+@pytest.mark.parametrize(
+    ("description", "message"),
+    [
+        ({"series": 96058}, "`series` must be one name"),
+        ({"expression": "x.csv", "fields": ["age"]}, "`fields` must pair names"),
+        ({"series": "hess", "outcome": "response", "fields": None}, "would do nothing"),
+    ],
+)
+def test_a_slip_in_a_description_is_named(description, message, monkeypatch):
+    monkeypatch.setattr("prognosig.analyses.audit_cohorts.load_cohort", trial)
+    with pytest.raises(InputError, match=message):
+        audit(GENES, [description], "event", **QUICKLY)

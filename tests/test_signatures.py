@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from prognosig import (
+    Cohort,
     CorrelationKNN,
     InputError,
     ResponseSignature,
@@ -341,3 +342,18 @@ def test_genes_and_weights_are_taken_in_any_usual_container(expression):
         matches(as_signature(given).score(expression).values, mean)
     with pytest.raises(InputError, match="needs a data frame"):
         score(expression.to_numpy(), "ggi")
+
+
+@pytest.mark.parametrize("name", ["immune", "estimate"])
+def test_estimates_random_lists_score_as_each_does_alone(rng, name):
+    x = pd.DataFrame(rng.normal(8, 1, (12, 200)).round(1) + rng.integers(6, size=200)).add_prefix(
+        "G"
+    )
+
+    def with_sets(genes):
+        sets = {"stromal": list(genes[:8]), "immune": list(genes[8:])}
+        return as_signature(name, sets=lambda: (pd.DataFrame({"symbol": x.columns}), sets))
+
+    lists = [pd.Index(rng.choice(x.columns, 20, replace=False)) for _ in range(6)]
+    together = with_sets(x.columns[:20]).on_other_genes(lists, Cohort("x", x, x[[]]))
+    assert_allclose(together.T, [with_sets(genes).score(x).values for genes in lists])

@@ -13,6 +13,7 @@ from prognosig.catalogue.datasets import COLLECTIONS, load_cohort
 from prognosig.cohorts.cohort import Cohort
 from prognosig.cohorts.outcome import Outcome
 from prognosig.cohorts.overlap import shared_patients
+from prognosig.cohorts.subgroups import levels_named
 from prognosig.cohorts.user_files import read_cohort, typed_columns
 from prognosig.errors import (
     InputError,
@@ -53,8 +54,8 @@ def members_of(given: Any, reading: Mapping[str, Any] | None = None) -> list[Mem
             members.append(Member(one))
         elif isinstance(one, Mapping):
             members.append(_described(one, Path(), "a cohort's description"))
-        elif str(one).lower() in COLLECTIONS and not Path(one).is_file():
-            members += [_catalogued(name, True) for name in COLLECTIONS[str(one).lower()]]
+        elif (key := str(one).lower().replace("_", "-")) in COLLECTIONS and not Path(one).is_file():
+            members += [_catalogued(name, True) for name in COLLECTIONS[key]]
         elif Path(one).suffix.lower() in (".yml", ".yaml"):
             entry = {"name": Path(one).stem} | read_yaml(Path(one))
             members.append(_described(entry, Path(one).parent, str(one)))
@@ -88,8 +89,14 @@ def _described(entry: Mapping[str, Any], folder: Path, where: str) -> Member:
         *OUTCOME_SETTINGS,
         *READING_SETTINGS,
     )
+    entry = {key: value for key, value in entry.items() if value is not None}
     for key in entry:
         require_known(key, keys, f"setting in {where}")
+    for key in set(entry) & {"expression", "clinical", "series", "outcome"}:
+        if not isinstance(entry[key], str | PathLike):
+            raise InputError(f"{where}: `{key}` must be one name, not {entry[key]!r}.")
+    if not isinstance(entry.get("fields", {}), Mapping):
+        raise InputError(f"{where}: `fields` must pair names, as in {{age: Age at surgery}}.")
     if ("expression" in entry) == ("series" in entry):
         raise InputError(f"{where} needs either `expression`, a file, or `series`, an accession.")
     outcome = {key: entry[key] for key in OUTCOME_SETTINGS if key in entry}
@@ -142,7 +149,7 @@ def with_outcome(member: Member, outcome: Any, settings: Mapping[str, Any]) -> C
     time, event = (None, outcome) if isinstance(outcome, str) else outcome
     if member.is_catalogued:  # its labels and units are known, whatever the user's files have
         settings = {}
-    return cohort.with_outcome(event, time, **{**settings, **own})
+    return cohort.with_outcome(event, **{"time": time, **settings, **own})
 
 
 def prepare(
@@ -160,6 +167,15 @@ def prepare(
         raise InputError(
             f"The name {twice!r} is used twice. Give each cohort once, under its own name."
         )
+    described = [one for one in (*members, *training) if "outcome" in one.outcome_settings]
+    if outcome is not None and len(described) == len(members) + len(training):
+        raise InputError(
+            f"Each cohort's description names its own outcome, so {option('outcome')} would do "
+            "nothing. Leave it out, or change the description."
+        )
+    for member in described if outcome is not None else ():
+        own = member.outcome_settings["outcome"]
+        member.cautions.append(f"Its outcome is {own!r}, as its description says.")
     usable = [one for one in members if not one.untestable]
     for member in usable:
         member.cohort = with_outcome(member, outcome, settings)
@@ -176,6 +192,7 @@ def prepare(
             _leave_out_repeats(
                 member, f"in {other.cohort.name}, which was trained on", other.cohort, True
             )
+        before = member.cohort.clinical
         try:
             member.cohort = member.cohort.only(rules)
         except MissingColumn as error:
@@ -190,7 +207,9 @@ def prepare(
         member.cohort = member.cohort.with_covariates(member.covariates)
         member.asked = covariates
         if not len(member.cohort) and not member.untestable:
-            member.untestable = "no patient is left" + f" who is {rules}" * bool(rules)
+            member.untestable = (
+                "no patient is left" + f" who is {rules}{levels_named(before, rules)}" * bool(rules)
+            )
 
 
 def count_once(members: Sequence[Member]) -> None:

@@ -53,6 +53,8 @@ def signature_from(what: Any) -> Signature:
         if len(what.states_) > 1:
             raise InputError(f"This model holds {examples(what.states_)}. Audit one at a time.")
         return next(iter(what.chosen().values()))
+    if isinstance(what, pd.DataFrame):
+        return _from_table(what)
     chosen = as_signature(what)
     if isinstance(chosen, Module) and not isinstance(what, Signature):
         weights = chosen.genes.set_index("symbol")["weight"]
@@ -63,7 +65,14 @@ def signature_from(what: Any) -> Signature:
 def _from_file(path: Path) -> Signature:
     if looks_like_model(path):
         return signature_from(load_model(path)).using(title=path.stem)
-    tables = signature_tables(path, best_resolver())
+    return _from_table(path)
+
+
+def _from_table(source: Path | pd.DataFrame) -> Signature:
+    tables, path = (
+        signature_tables(source, best_resolver()),
+        source if isinstance(source, Path) else "The table",
+    )
     if len(tables) != 1:
         raise InputError(f"{path} holds {len(tables)} signatures ({examples(tables)}). Keep one.")
     [(name, (genes, weighted))] = tables.items()
@@ -155,7 +164,7 @@ def score_all(
     n_nulls: int,
     random_state: int | None,
 ) -> tuple[list[Scored], str]:
-    """Each cohort's scores; and in words, whose outcomes gave any their direction.
+    """Each cohort's scores; and in words, the direction that one with no signs was given.
 
     No patient's own outcome does. It is the `training` patients', if they have an outcome and the
     genes; or else the other cohorts'; or for a lone cohort, that of its other half.
@@ -184,7 +193,7 @@ def score_all(
             for other in (~halves, halves)
         )
         faced = [np.where(halves[:, None], first, second)]
-        source = "each half of the cohort, for the other"
+        source = "each half of the cohort for the other"
     else:
         evidence = [_evidence(one.values, one.cohort.outcome, slice(None)) for one in makers]
         faced = [
@@ -197,7 +206,23 @@ def score_all(
         own = one.own.iloc[:, 0] if signature.directed else scores[:, 0]
         patients = one.cohort.patients
         results.append(Scored(pd.Series(own, patients), pd.DataFrame(scores[:, 1:], patients)))
-    return results, source
+    signs = pd.concat([signs for one in makers for signs in one.signs], axis=1)
+    return results, "" if signature.directed else _direction(signs, source)
+
+
+def _direction(signs: pd.DataFrame, source: str) -> str:
+    """`signs` is genes x the times that they were turned."""
+    up, down = (signs.index[((signs == side) | signs.isna()).all(axis=1)] for side in (1, -1))
+    unsure, opening = signs.index.difference([*up, *down]), "It came with no signs"
+    if len(unsure) == len(signs):
+        return f"{opening}, and the direction that it took from {source} was not always the same."
+    if len(signs) in (len(up), len(down)):
+        found = f"{'high' if len(up) else 'low'} values"
+    else:
+        sides = {"high": up, "low": down}.items()
+        found = " and ".join(f"{side} {examples(genes, 8)}" for side, genes in sides if len(genes))
+    varied = f" For {examples(unsure, 8)} it was not always the same." * bool(len(unsure))
+    return f"{opening}. By the direction taken from {source}, {found} mark the event.{varied}"
 
 
 class _Genes:
@@ -205,6 +230,7 @@ class _Genes:
 
     def __init__(self, signature: Any, cohort: Cohort, lists: np.ndarray) -> None:
         self.cohort, self.lists, self.own = cohort, lists, self._own(signature, cohort)
+        self.signs: list[pd.Series] = []  # the signature's own, each time that it was turned
         # The signature's own columns have the same names in every cohort.
         self.values = pd.concat([cohort.expression, self.own.add_prefix("own ")], axis=1)
 
@@ -222,6 +248,7 @@ class _Genes:
         z = self._z(evidence)[positions]
         direction = np.where(z.sum(axis=1, keepdims=True) < 0, -1, 1)
         signs = np.where(direction * z < -OPPOSED, -direction, direction)
+        self.signs.append(pd.Series(signs[0], self.own.columns))
         return many_means(self.values.to_numpy(float), positions, signs)
 
 
@@ -244,7 +271,9 @@ class _Columns(_Genes):
     def facing(self, evidence: Sequence[pd.DataFrame]) -> np.ndarray:
         z = self._z(evidence)
         leanings = np.r_[z[-1], (self.follows * z[self.lists]).sum(axis=1)]
-        return np.column_stack([self.own, self.random]) * np.where(leanings < 0, -1, 1)
+        signs = np.where(leanings < 0, -1, 1)
+        self.signs.append(pd.Series(signs[0], self.own.columns))
+        return np.column_stack([self.own, self.random]) * signs
 
 
 def _evidence(values: pd.DataFrame, outcome: Outcome, rows: Any) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from prognosig.stats.estimate import Estimate, format_p
 FEWEST_EVENTS, AMPLE_EVENTS = 10, 100
 USEFUL = 0.65  # an AUC or concordance that would be worth having
 SAME_SCORE, UNLIKE = 0.9, 0.3  # correlations
-USEFUL_RATIO = 2.0  # per SD
+USEFUL_RATIO = 1.5  # per SD
 ALPHA = 0.05
 FEWEST_NULLS = 19  # with fewer, no P can reach ALPHA
 NAMES = {"auc": "AUC", "concordance": "concordance"}
@@ -102,14 +102,16 @@ def _beyond(
         return f"Whether it adds to {baseline} cannot be told: {ratio.remark}."
     numbers = f"adjusted {'odds' if area == 'auc' else 'hazard'} ratio per SD {ratio}"
     numbers += f", change in {NAMES[area]} {gain:+.3f}" if gain and ratio.value > 1 else ""
-    adds = f"It adds to {baseline}"
-    if gain and gain.direction() <= 0:
-        adds = (
-            f"It is related to the outcome beyond {baseline}, but does not clearly "
-            "discriminate better"
-        )
+    related = f"It is related to the outcome beyond {baseline}"
+    adds = {
+        1: f"It adds to {baseline}",
+        0: f"{related}, but does not clearly discriminate better",
+        -1: f"{related}, but a model with it discriminates worse",
+    }[gain.direction() if gain else 0]
     unclear = f"Nothing shows that it adds to {baseline}"
-    reverse = unclear if is_turned else f"It adds to {baseline}, in reverse"
+    unclear += ", though a large effect cannot be ruled out" * bool(ratio.high >= USEFUL_RATIO)
+    # The gain is measured in the stated direction only, so a reversed score cannot show one.
+    reverse = unclear if is_turned else f"{related}, in reverse"
     return f"{ratio.in_words(adds, reverse, unclear, 1)}: {numbers}."
 
 
@@ -149,30 +151,34 @@ def _subgroups(
     differing = {
         key[1]: one.p for key, one in estimates.items() if key[0] == "interaction" and one.p < ALPHA
     }
-    working, useless = [], []
+    working, leads, useless = [], [], []
     for name, ratios in levels.items():
-        clear = {
-            level: one
+        clear = [
+            f"{name} {level}" + " (in reverse)" * bool(one.value < 1)
             for level, one in ratios.items()
             if one.p < ALPHA and (one.value > 1 or not is_turned)
-        }
+        ]
         if adds or name in differing:
-            working += [
-                f"{name} {level}" + " (in reverse)" * bool(one.value < 1)
-                for level, one in clear.items()
-            ]
-        if not (adds or clear) and all(one.high < USEFUL_RATIO for one in ratios.values()):
-            useless.append(f"no {name} group")
+            working += clear
+        else:
+            leads += clear
+            if all(one.low < 1 < one.high < USEFUL_RATIO for one in ratios.values()):
+                useless.append(f"no {name} group")
     if working:
         yield f"Beside the covariates, it works in these subgroups: {examples(working, 8)}."
+    elif leads:
+        yield (
+            f"Beside the covariates, it stands out in {examples(leads, 8)}. That is only a lead, "
+            "since it is not clear in the whole, nor in the difference from the other patients."
+        )
     elif useless:
         yield (
             "Beside the covariates, as far as these patients show, it works in "
             f"{', and in '.join(useless)}. That rules out a ratio of {USEFUL_RATIO:g} per SD in "
-            "them, but not a small effect."
+            "them, but not a smaller effect."
         )
     elif levels and not differing:
-        yield "The subgroups are too small to tell for whom it works."
+        yield "These patients cannot tell for whom it works."
     if differing:
         yield (
             "Its effect differs by "

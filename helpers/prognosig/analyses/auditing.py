@@ -192,17 +192,16 @@ def audit(
     coverage = {
         one.cohort.name: _check_genes(one, chosen, allow_partial, bool(training)) for one in usable
     }
+    _set_aside_unscorable([one for one in usable if not one.untestable], chosen)
     audit_cohorts.count_once([one for one in usable if not one.untestable])
     tested = [one for one in usable if not one.untestable and _has_patients(one)]
     scores: list[Scored] = []
     if tested:
         teachers = [_teacher(one, chosen, outcome, outcome_settings) for one in training]
-        scores, source = audit_scores.score_all(
+        scores, direction = audit_scores.score_all(
             chosen, [one.cohort for one in tested], teachers, n_nulls, random_state
         )
-        notes += [f"It has no signs, so it takes its direction from {source}."] * (
-            not chosen.directed
-        )
+        cautions.insert(0, direction)
     examined = _examine(tested, scores, horizon, random_state)
     if examined:
         notes.append(_nearest_published(chosen, tested, examined, rivals))
@@ -303,6 +302,19 @@ def _check_genes(member: Member, signature: Signature, allow_partial: bool, told
     return coverage.fraction
 
 
+def _set_aside_unscorable(members: Sequence[Member], signature: Signature) -> None:
+    """One cohort on the wrong scale does not stop the rest."""
+    errors = []
+    for member in members if len(members) > 1 else ():
+        try:
+            audit_scores.own_scores(member.cohort, signature)
+        except InputError as error:
+            member.untestable = str(error)
+            errors.append(error)
+    if errors and len(errors) == len(members):
+        raise errors[0]
+
+
 def _has_patients(member: Member) -> bool:
     outcome = member.cohort.outcome
     events, n = int(outcome.event.sum()), len(outcome)
@@ -341,7 +353,12 @@ def _examine(
         if (covariates := covariates[known]).size:
             tests.beyond("beyond_clinical", covariates)
             tests.subgroups(covariates, cuts, cohort.clinical)
-            member.notes.append(f"It is adjusted for {examples(covariates, 12)}.")
+            failure = tests.findings["beyond_clinical", tests.ratio].estimate.remark
+            member.notes.append(
+                f"It could not be adjusted for {examples(covariates, 12)}: {failure}."
+                if failure
+                else f"It is adjusted for {examples(covariates, 12)}."
+            )
         else:
             member.notes.append(f"It has no clinical baseline: see {option('covariates')}.")
         if scored.random.std().any():

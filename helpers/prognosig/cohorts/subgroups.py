@@ -6,11 +6,13 @@ import re
 import pandas as pd
 
 from prognosig.cohorts.vocabulary import comparable, er_status, number, receptor_status
-from prognosig.errors import InputError, MissingColumn
+from prognosig.errors import InputError, MissingColumn, examples
 from prognosig.io.columns import column_of, spelling
+from prognosig.io.tables import NUMBER
 
 COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
-RULE = re.compile(r"(.+?)\s*(<=|>=|!=|==?|<|>)\s*(.+)")
+COMPARISONS |= {"=<": operator.le, "=>": operator.ge}
+RULE = re.compile(r"(.+?)\s*(<=|>=|=<|=>|!=|==?|<|>)\s*(.+)")
 STATUS = re.compile(r"(er|pr|her2|node)[ _-]?(positive|negative|\+|-)", re.IGNORECASE)
 
 
@@ -34,10 +36,19 @@ def meets(clinical: pd.DataFrame, rule: str) -> pd.Series:
         )
     column, sign, value = column_of(clinical, found[1]), found[2], found[3]
     if sign in COMPARISONS:
-        limit = number(pd.Series([value], ["the filter"], name=column.name)).item()
+        if not NUMBER.fullmatch(value):
+            raise InputError(f"The filter {rule!r} compares with {value!r}, which is no number.")
+        limit = number(pd.Series([value])).item()
         return COMPARISONS[sign](number(column), limit)
     wanted = {comparable(one) for one in value.split("|")}
     return column.notna() & (column.astype(object).map(comparable).isin(wanted) == (sign != "!="))
+
+
+def levels_named(clinical: pd.DataFrame, rules: str) -> str:
+    """For a message: the values of each column that a rule tests for equality."""
+    found = (RULE.fullmatch(rule.strip()) for rule in rules.split(","))
+    columns = [column_of(clinical, one[1]) for one in found if one and one[2] not in COMPARISONS]
+    return "".join(f"; {one.name} has {examples(one.dropna().unique(), 8)}" for one in columns)
 
 
 def _status(clinical: pd.DataFrame, marker: str, status: str) -> pd.Series:

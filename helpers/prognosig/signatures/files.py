@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from prognosig.errors import InputError
+from prognosig.errors import InputError, examples
 from prognosig.expression.genes import GeneResolver
 from prognosig.expression.identifiers import repair_dates
 from prognosig.io import frames
@@ -22,14 +22,17 @@ from prognosig.signatures.signature import Signature
 
 HEADINGS = {
     "gene": re.compile(
-        r"(my|hgnc|hugo|entrez|ensembl)?(genes?|symbols?|probes?(et)?)(symbols?|names?|ids?|list)?"
+        r"(my|hgnc|hugo|mgi|entrez|ensembl)?(genes?|symbols?|probes?(et)?)(symbols?|names?|ids?|list)?"
         r"|id|name"
     ),
     "weight": re.compile(r"weights?|coef(ficient)?s?|beta|sign|direction|log2?(fc|foldchange|hr)"),
-    "ratio": re.compile(r"hr|or|(hazard|odds)ratios?"),
+    "ratio": re.compile(r"(adj(usted)?)?(hr|or|(hazard|odds)ratios?|expcoef)(95ci)?"),
+    "evidence": re.compile(r"(adj(usted)?)?([pq](val(ue)?)?|fdr|frequency)(adj(usted)?)?"),
     "signature": re.compile("signature"),
 }
 SIGNS = {"up": "1", "down": "-1", "+": "1", "-": "-1"}
+SIGNED_OR_FRACTION = r"[-+−]?\d*[.,]\d+|[-−]\d+"
+TITLE = re.compile(r"(?=.*\S \S).*\b(genes?|signature|list|table)\b", re.IGNORECASE)
 
 
 def read_signatures(file: str | PathLike[str], resolver: GeneResolver) -> list[Signature]:
@@ -66,57 +69,81 @@ def read_signatures(file: str | PathLike[str], resolver: GeneResolver) -> list[S
 
 
 def signature_tables(
-    file: str | PathLike[str], resolver: GeneResolver
+    source: str | PathLike[str] | pd.DataFrame, resolver: GeneResolver
 ) -> dict[str, tuple[pd.DataFrame, bool]]:
     """By name: its genes under all the identifiers that are known, and whether it has weights."""
-
-    path = Path(file)
+    path = Path("The gene list" if isinstance(source, pd.DataFrame) else source)
     if path.suffix.lower() == ".gmt":
         sets = read_gmt(path).items()
         return {name: (identified(pd.Series(1.0, genes), resolver), False) for name, genes in sets}
-    table = _as_table(path)
-    if are_ratios := "ratio" in table and "weight" not in table:
-        table = table.rename(columns={"ratio": "weight"})
-    if not (weighted := "weight" in table):
+    table = _as_table(_cells(source), path)
+    table = table[~table["gene"].map(spelling, na_action="ignore").eq("intercept")]
+    if not (weighted := "weight" in table or "ratio" in table):
         table = table.dropna(subset="gene").assign(weight="1")
-    signs = table["weight"].str.lower().str.replace("[−–]", "-", regex=True).replace(SIGNS)
-    weights = as_numbers(signs, str(path))
-    if weights is None or table[["gene", "weight"]].isna().any(axis=None):
-        raise InputError(
-            f"{path}: every row needs a gene, and a weight that is a number, up or down."
-        )
-    if are_ratios:
-        if (weights <= 0).any():
-            raise InputError(f"{path}: a ratio must be above 0. Head logged ones 'weight'.")
-        weights = weights.apply(np.log)
     if table.empty:
         raise InputError(f"{path} names no gene. Give one on each line.")
     names = table.assign(signature=table.get("signature", path.stem))["signature"].to_numpy()
-    groups = weights.set_axis(repair_dates(table["gene"].to_list())[0]).groupby(names, sort=False)
+    weights = _weights(table, path).set_axis(repair_dates(table["gene"].to_list())[0])
     return {
-        str(name): (identified(own[own.index != ""], resolver), weighted) for name, own in groups
+        str(name): (identified(own[own.index != ""], resolver), weighted)
+        for name, own in weights.groupby(names, sort=False)
     }
+
+
+def _weights(table: pd.DataFrame, path: Path) -> pd.Series:
+    given = table["weight" if "weight" in table else "ratio"]
+    signs = given.str.lower().str.replace("[−–]", "-", regex=True).replace(SIGNS)
+    signs = signs.str.replace(r"\s*[(\[].*", "", regex=True)  # an interval after the value
+    unread = ~signs.fillna("").map(NUMBER.fullmatch).astype(bool) | table["gene"].isna()
+    weights = None if unread.any() else as_numbers(signs, str(path))
+    if weights is None:
+        rows = (
+            f"{gene}: {x!r}"
+            for gene, x in zip(
+                table["gene"][unread].fillna("no gene"), given[unread].fillna(""), strict=True
+            )
+        )
+        raise InputError(
+            f"{path}: every row needs a gene, and a weight that is a number, up or down. "
+            f"Correct {examples(rows) or 'the weights'}."
+        )
+    if "weight" in table:
+        return weights
+    if (weights <= 0).any():
+        raise InputError(f"{path}: a ratio must be above 0. Head logged ones 'weight'.")
+    return weights.apply(np.log)
 
 
 def identified(weights: pd.Series, resolver: GeneResolver) -> pd.DataFrame:
     """A signature's table, which knows each gene by the user's name for it too."""
-    return gene_table(weights, resolver).assign(aliases=weights.index.astype(str).to_list())
+    table = gene_table(weights, resolver).assign(aliases=weights.index.astype(str).to_list())
+    by_gene = table.groupby("symbol")["weight"]
+    torn = table[(by_gene.transform("min") < 0) & (by_gene.transform("max") > 0)]
+    if len(torn):
+        rows = (f"{row.aliases} {row.weight:+g}" for row in torn.itertuples())
+        raise InputError(
+            f"{examples(torn['symbol'].unique())}: one gene has weights of both signs "
+            f"({examples(rows, 6)}). Keep one row for it."
+        )
+    return table
 
 
-def _as_table(path: Path) -> pd.DataFrame:
-    """With a column `gene`, and perhaps `weight` and `signature`."""
-    content = frames.load(path)
-    if isinstance(content, frames.Frame):
-        content = [
-            list(content.table),
-            *frames.as_text(content.table).fillna("").to_numpy().tolist(),
-        ]
-    elif content is None:
-        with open_text(path) as stream:
-            lines = [line.partition("#")[0] for line in stream.read(MAX_TABLE_BYTES).splitlines()]
-        marks = (mark for mark in ("\t", ";", ",") if any(mark in line for line in lines))
-        content = list(csv.reader(lines, delimiter=next(marks, "\t"), skipinitialspace=True))
-    rows = [[cell.strip() for cell in row] for row in content if any(map(str.strip, row))]
+def _cells(source: str | PathLike[str] | pd.DataFrame) -> list[list[str]]:
+    content = source if isinstance(source, pd.DataFrame) else frames.load(Path(source))
+    if isinstance(content, frames.Frame | pd.DataFrame):
+        table = content.table if isinstance(content, frames.Frame) else content
+        return [list(map(str, table)), *frames.as_text(table).fillna("").to_numpy().tolist()]
+    if content is not None:
+        return content
+    with open_text(Path(str(source))) as stream:
+        lines = [line.partition("#")[0] for line in stream.read(MAX_TABLE_BYTES).splitlines()]
+    marks = (mark for mark in ("\t", ";", ",") if any(mark in line for line in lines))
+    return list(csv.reader(lines, delimiter=next(marks, "\t"), skipinitialspace=True))
+
+
+def _as_table(cells: list[list[str]], path: Path) -> pd.DataFrame:
+    """With a column `gene`, and perhaps `weight`, `ratio` and `signature`."""
+    rows = [[cell.strip() for cell in row] for row in cells if any(map(str.strip, row))]
     roles = [
         [
             next((role for role, names in HEADINGS.items() if names.fullmatch(spelling(cell))), "")
@@ -128,27 +155,43 @@ def _as_table(path: Path) -> pd.DataFrame:
         (at for at, row in enumerate(roles) if "gene" in row and len(row) >= len(rows[-1])), None
     )
     if at is not None and len(roles[at]) > 1:
-        body, header = (
-            pd.DataFrame(rows[at + 1 :]).reindex(columns=range(len(roles[at]))),
-            roles[at],
-        )
-        if header.count("weight") > 1:
-            raise InputError(f"{path} has several columns that could be the weights. Keep one.")
-        table = pd.DataFrame({role: body[header.index(role)] for role in set(header) - {""}})
-        unread = body.loc[:, [not role for role in header]].apply(pd.to_numeric, errors="coerce")
-        if "weight" not in table and (unread < 0).any(axis=None):
-            raise InputError(f"{path} has signed numbers. If they are weights, head them 'weight'.")
-        return table.astype(object).replace("", np.nan)
-    rows = rows if at is None else rows[at + 1 :]
+        return _headed(rows[at], roles[at], rows[at + 1 :], path)
+    has_title = len(rows) > 1 and len(rows[0]) == 1 and TITLE.match(rows[0][0])
+    rows = rows[at + 1 :] if at is not None else rows[bool(has_title) :]
     rows = [row[0].split() if len(row) == 1 else row for row in rows]
     seconds = {row[1].lower() if len(row) == 2 else "" for row in rows}
     are_weights = all(NUMBER.fullmatch(cell) or cell in SIGNS for cell in seconds)
     if are_weights and (seconds == {"1"} or not all(map(str.isdecimal, seconds))):  # no Entrez IDs
         return pd.DataFrame(rows, columns=["gene", "weight"])
     if any(
-        re.fullmatch(r"[-+]?\d*[.,]\d+|-\d+", cell) or cell.lower() in SIGNS
+        re.fullmatch(SIGNED_OR_FRACTION, cell) or cell.lower() in SIGNS
         for row in rows
         for cell in row
     ):
         raise InputError(f"{path} seems to hold weights. Head its columns 'gene' and 'weight'.")
     return pd.DataFrame({"gene": [cell for row in rows for cell in row if cell]}, dtype=object)
+
+
+def _headed(
+    headings: list[str], roles: list[str], rows: list[list[str]], path: Path
+) -> pd.DataFrame:
+    """No column that could hold the signs is passed over, since the verdict turns on them."""
+    body = (
+        pd.DataFrame(rows, dtype=object).reindex(columns=range(len(roles))).fillna("").astype(str)
+    )
+    if not {"weight", "ratio"} & set(roles):
+        for place in (place for place, role in enumerate(roles) if not role):
+            if body[place].str.lower().isin(SIGNS).mean() > 0.5:
+                roles[place] = "weight"
+    for role in ("weight", "ratio"):
+        if roles.count(role) > 1 and (role == "weight" or "weight" not in roles):
+            raise InputError(f"{path} has several columns that could be the weights. Keep one.")
+    if not {"weight", "ratio"} & set(roles):
+        for place in (place for place, role in enumerate(roles) if not role):
+            if body[place].str.match(rf"({SIGNED_OR_FRACTION})|(?i:up|down)[- ]?reg").any():
+                raise InputError(
+                    f"{path}: column {headings[place]!r} seems to hold weights. Head it 'weight', "
+                    "'direction' (up, down) or 'HR'; or remove it, for a list with no signs."
+                )
+    table = pd.DataFrame({role: body[roles.index(role)] for role in set(roles) - {""}})
+    return table.where(table != "")

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from prognosig.errors import CoverageError, examples, option
+from prognosig.errors import CoverageError, InputError, examples, option
 from prognosig.expression.checks import as_matrix, require_log_scale
 from prognosig.expression.genes import GeneResolver, choose_probes, collapse
 from prognosig.io.columns import column_of
@@ -77,7 +77,9 @@ def gene_table(genes: GeneWeights, resolver: GeneResolver | None = None) -> pd.D
     if isinstance(genes, pd.DataFrame):
         genes = column_of(genes, "weight").set_axis(column_of(genes, "gene", "symbol"))
     if isinstance(genes, Mapping) or (isinstance(genes, pd.Series) and genes.dtype.kind in "iuf"):
-        weights = pd.Series(genes, dtype=float).dropna()
+        weights = pd.Series(genes, dtype=float)
+        if len(unknown := weights.index[weights.isna()]):
+            raise InputError(f"No weight is given for {examples(unknown)}. Leave out such genes.")
     else:
         weights = pd.Series(1.0, list(genes))
     names = resolver.symbols(weights.index) if resolver else [str(name) for name in weights.index]

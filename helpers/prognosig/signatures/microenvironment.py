@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -90,15 +90,8 @@ class Microenvironment(Signature):
                 "ESTIMATE ranks genes within a sample, and these values are centred gene by gene, "
                 "as z-scores are. Give the log expression that they were made from."
             )
-        from prognosig.signatures.walks import enrichment  # Numba is slow to load
-
-        by_symbol = ranked.columns.argsort()  # ties are walked in this order, as in R
-        members = np.array([ranked.columns[by_symbol].isin(genes) for genes in sets.values()])
-        scores = pd.DataFrame(enrichment(values, by_symbol, members), expression.index, list(sets))
-        scores["estimate"] = scores["stromal"] + scores["immune"]
-        angle = 0.6049872018 + 0.0001467884 * scores["estimate"]
-        # The formula was fitted on Affymetrix arrays, and only falls over a quarter of a turn.
-        scores["purity"] = np.cos(angle).where(angle.between(0, np.pi / 2))
+        walks = _walks(values, ranked.columns, [sets["stromal"], sets["immune"]])
+        scores = pd.DataFrame(_results(*walks.T), expression.index)
         some = ranked.iloc[:: len(ranked) // 50 + 1]
         return self.from_shared(
             _Estimated(self.title, scores["estimate"], coverage, details=scores, some_samples=some)
@@ -125,14 +118,27 @@ class Microenvironment(Signature):
     def on_other_genes(
         self, lists: Sequence[pd.Index], cohort: Cohort, training: Cohort | None = None
     ) -> pd.DataFrame:
-        own, genes = self.coverage(cohort.expression).found, cohort.expression.columns
-        ranked, sets = pd.DataFrame({"symbol": genes}), self.sets()[1]
+        x, sets = cohort.expression, self.sets()[1]
+        own = pd.Index(self.coverage(x).found)
+        moved = [
+            one[own.isin(genes)[: len(one)]]
+            for genes in (sets["stromal"], sets["immune"])
+            for one in lists
+        ]
+        scores = _walks(as_matrix(x).to_numpy(), x.columns, moved)
+        return pd.DataFrame(_results(*np.hsplit(scores, 2))[self.name], x.index)
 
-        def scores_of(others: pd.Index) -> pd.Series:
-            swap = dict(zip(own, others, strict=False))
-            moved = {
-                name: [swap[g] for g in members if g in swap] for name, members in sets.items()
-            }
-            return self.using(sets=lambda: (ranked, moved)).score(cohort.expression).values
 
-        return pd.DataFrame(dict(enumerate(map(scores_of, lists))))
+def _walks(values: np.ndarray, genes: pd.Index, sets: Sequence[Any]) -> np.ndarray:
+    from prognosig.signatures.walks import enrichment  # Numba is slow to load
+
+    by_symbol = genes.argsort()  # ties are walked in this order, as in R
+    in_order = genes[by_symbol]
+    return enrichment(values, by_symbol, np.array([in_order.isin(one) for one in sets]))
+
+
+def _results(stromal: np.ndarray, immune: np.ndarray) -> dict[str, np.ndarray]:
+    angle = 0.6049872018 + 0.0001467884 * (stromal + immune)
+    # The formula was fitted on Affymetrix arrays, and only falls over a quarter of a turn.
+    purity = np.where((angle >= 0) & (angle <= np.pi / 2), np.cos(angle), np.nan)
+    return {"stromal": stromal, "immune": immune, "estimate": stromal + immune, "purity": purity}

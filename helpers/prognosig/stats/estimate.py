@@ -383,4 +383,4 @@ def format_p(p: float) -> str:
     """
     if np.isnan(p):
         return "P not estimable"
-    return f"P = {p:.2g}" if p >= 0.001 else f"P = {p:.0e}".replace("e-0", "e-")
+    return f"P = {p:.2g}" if p >= 0.00095 else f"P = {p:.0e}".replace("e-0", "e-")
