@@ -30,7 +30,7 @@ from prognosig.signatures.registry import SIGNATURES, as_signature
 from prognosig.signatures.signature import Signature
 from prognosig.stats.decision import cumulative_hazard
 from prognosig.stats.random_genes import random_gene_scores, random_lists
-from prognosig.stats.regression import standardised
+from prognosig.stats.regression import Regression, standardised
 
 OPPOSED = 2  # standard errors: a gene this far against its list's direction keeps its own
 
@@ -286,7 +286,7 @@ def _evidence(values: pd.DataFrame, outcome: Outcome, rows: Any) -> pd.DataFrame
 
 
 def _can_teach(cohort: Cohort, signature: Signature, like: Outcome) -> bool:
-    if cohort._outcome is None or cohort.outcome.event.nunique() < 2:
+    if cohort._outcome is None or not Regression(cohort.outcome).informative:
         return False
     alike = signature.trains_itself or (cohort.outcome.time is None) == (like.time is None)
     return alike and signature.coverage(cohort.expression).fraction >= 0.5
