@@ -1,13 +1,17 @@
 """Running the installed commands as a user would, and reading what they leave."""
 
+import io
 import os
 import subprocess
 import sys
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import nbformat
 import pandas as pd
 
+from prognosig.cli.commands import main
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.plots.numbers import COLUMN_NAMES
 
@@ -27,6 +31,13 @@ def succeed(*arguments, **options):
     result = command("prognosig", *arguments, **options)
     assert result.returncode == 0, result.stderr
     return result
+
+
+def printed_by(*arguments, cwd="."):
+    """The command in this process, which spares the seconds that a new one takes to import."""
+    with chdir(cwd), redirect_stdout(io.StringIO()) as printed, patch.dict(os.environ):
+        assert not main(list(map(str, arguments)))
+    return printed.getvalue()
 
 
 def ours(folder):

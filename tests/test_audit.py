@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from running import figure_numbers, succeed
+from running import figure_numbers, printed_by
 from sklearn.metrics import roc_auc_score
 
 from prognosig import (
@@ -211,7 +211,7 @@ def test_notebook_41_takes_survival_and_its_baseline_is_not_below_chance(saved, 
         "clinical": saved(clinical, "c.csv", index_label="id"),
     }
     given |= {"outcome": "event", "time": "time", "covariates": "[noise]"}
-    succeed(
+    printed_by(
         "run",
         41,
         "--quick",

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
-from running import succeed
+from running import printed_by
 
 from prognosig import BalancedForest, CorrelationKNN, load_cohort
 from prognosig.analyses import shuffled_outcome_null
@@ -74,13 +74,12 @@ def test_a_permutation_null_survives_the_death_of_a_worker(cluster, monkeypatch)
 
 def test_a_sweep_resumes_and_gives_the_same_table_on_the_cluster(cluster, tmp_path):
     (tmp_path / "grid.yml").write_text(GRID.format([5]))
-    succeed("sweep", "grid.yml", "--quick", "--output", "here", cwd=tmp_path)
+    printed_by("sweep", "grid.yml", "--quick", "--output", "here", cwd=tmp_path)
     (tmp_path / "grid.yml").write_text(GRID.format([5, 60]))
-    assert (
-        "2 runs, 1 of them up to date"
-        in succeed("sweep", "grid.yml", "--quick", "--output", "here", cwd=tmp_path).stdout
+    assert "2 runs, 1 of them up to date" in printed_by(
+        "sweep", "grid.yml", "--quick", "--output", "here", cwd=tmp_path
     )
-    succeed(
+    printed_by(
         "sweep",
         "grid.yml",
         "--quick",

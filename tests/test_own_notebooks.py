@@ -6,7 +6,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from running import command, debris, figure_numbers, succeed
+from running import command, debris, figure_numbers, printed_by
 
 from prognosig import Cohort, load_cohort
 from prognosig.analyses import score_panel
@@ -100,7 +100,7 @@ def test_a_response_signature_from_one_papermill_command_down_to_one_patient(tmp
 
 def test_names_stay_text_in_every_table_and_page(tmp_path):
     expression, _ = save(tmp_path, "hess", "training")
-    succeed("run", "41", "-p", "expression", expression, "--output", "run", cwd=tmp_path)
+    printed_by("run", "41", "-p", "expression", expression, "--output", "run", cwd=tmp_path)
     pages = "".join(page.read_text() for page in tmp_path.glob("run/report/*.html"))
     assert "&lt;script&gt;alert(1)" in pages
     assert "<script>" not in pages
@@ -113,7 +113,7 @@ def test_names_stay_text_in_every_table_and_page(tmp_path):
 def test_a_biomarker_with_a_two_class_outcome(tmp_path):
     _, table = save(tmp_path, "hatzis_discovery", "training")
     given = {"table": table, "biomarker": "marker", "outcome": "outcome", "covariates": "[age, er]"}
-    succeed(
+    printed_by(
         "run",
         "42",
         "--quick",
@@ -160,7 +160,7 @@ def test_one_wide_table_of_noise_and_a_validation_file_on_another_scale(tmp_path
     given = {"expression": "a.csv", "validation_expression": "b.csv", "reading": "{scale: counts}"}
     given |= {"outcome": "relapsed", "time": "fu_months", "n_genes": 20, "n_nulls": 5}
     parameters = [part for pair in given.items() for part in ("-p", *pair)]
-    succeed("run", 44, "--quick", "--output", "run", *parameters, cwd=tmp_path)
+    printed_by("run", 44, "--quick", "--output", "run", *parameters, cwd=tmp_path)
 
     def table(name):
         return pd.read_csv(tmp_path / f"run/tables/44_your_recurrence-{name}.csv", index_col=0)

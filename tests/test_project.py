@@ -16,7 +16,7 @@ import nbformat
 import pytest
 import readme_results
 import yaml
-from running import debris, succeed
+from running import debris, printed_by, succeed
 
 import prognosig
 from prognosig.catalogue.datasets import read_settings
@@ -167,8 +167,10 @@ def test_the_command_examples_run(tmp_path):
     ).splitlines():
         arguments = shlex.split(line)[1:]
         # In a checkout runs/ is the project's own, so these runs are sent elsewhere.
-        output = ["--output", "runs/44_your_recurrence"] if arguments[0] in ("run", "sweep") else []
-        printed.append(succeed(*arguments, *output, cwd=tmp_path).stdout)
+        further = ["--quick", "--output", "runs/44_your_recurrence"] * (
+            arguments[0] in ("run", "sweep")
+        )
+        printed.append(printed_by(*arguments, *further, cwd=tmp_path))
     assert printed[2].splitlines() == printed[1].splitlines()[:2]
     assert printed[3].startswith("sample,score,band,score_percentile\nSIM_validation_000,")
     assert "2 runs" in printed[-1]

@@ -220,7 +220,7 @@ def _direction(signs: pd.DataFrame, source: str) -> str:
         found = f"{'high' if len(up) else 'low'} values"
     else:
         sides = {"high": up, "low": down}.items()
-        found = " and ".join(f"{side} {examples(genes, 8)}" for side, genes in sides if len(genes))
+        found = ", and ".join(f"{side} {examples(genes, 8)}" for side, genes in sides if len(genes))
     varied = f" For {examples(unsure, 8)} it was not always the same." * bool(len(unsure))
     return f"{opening}. By the direction taken from {source}, {found} mark the event.{varied}"
 

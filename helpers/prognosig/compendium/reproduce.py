@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from unittest.mock import patch
 
-from prognosig.catalogue.datasets import data_set
 from prognosig.compendium import ledger, parameters, runner
 from prognosig.compendium.publish import publish
 from prognosig.compendium.report import write_index
@@ -105,6 +104,8 @@ def conclude(folder: RunFolder, runs: Sequence[runner.Run], missing: Mapping[str
 
 def _prepare(data: str | None, cohort_settings: str) -> tuple[str, dict[str, str]]:
     """Fetch and parse once, here, where progress can be seen. A named data set never falls back."""
+    from prognosig.catalogue.datasets import data_set  # slow, and `run` needs none of it
+
     try:
         return data or "compact", data_set(data or "compact", cohort_settings).prepare()
     except SourceUnavailable as error:

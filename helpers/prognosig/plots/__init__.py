@@ -22,6 +22,6 @@ _HOMES = {
     "schemes": ["scheme"],
     "survival": ["kaplan_meier"],
     "numbers": ["keep_numbers"],
-    "theme": ["GROUP_COLOURS", "figure", "note"],
+    "theme": ["FIELD_TITLES", "GROUP_COLOURS", "figure", "note"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_HOMES)

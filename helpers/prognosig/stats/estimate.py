@@ -330,7 +330,9 @@ def estimate_table(estimates: Mapping[str, Interval]) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
 
 
-def clear_of(estimates: Mapping[str, Estimate], null: float = 0.0, side: int = 1) -> str:
+def clear_of(
+    estimates: Mapping[str, Estimate] | pd.Series, null: float = 0.0, side: int = 1
+) -> str:
     """The names of those whose whole interval lies to one side of `null`, for a sentence.
 
     Parameters
@@ -359,7 +361,7 @@ def clear_of(estimates: Mapping[str, Estimate], null: float = 0.0, side: int = 1
         for name, one in estimates.items()
         if one.direction(null) == side and not np.isnan(one.value)
     ]
-    return "; ".join(names) or "none"
+    return "; ".join(map(str, names)) or "none"
 
 
 def format_p(p: float) -> str:
