@@ -32,6 +32,7 @@ HEADLINES = [
 def spelled_out(row):
     claim = row.claim.replace("CPM", "outcome model").replace("PPM", "predictability model")
     claim = claim.replace("Hazard ratio", "Log-rank hazard ratio")
+    claim += " (as scripted, without Oncotype DX)" * ("without the signature" in row.note)
     return claim + " (with training patients)" * ("training patients" in row.note)
 
 

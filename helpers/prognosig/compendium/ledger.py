@@ -93,7 +93,12 @@ class Claim:
         """For an inconclusive verdict."""
         if self.rule == "p":
             return f"our P is not under {SIGNIFICANT}"
-        return "we have no interval" if np.isnan(ours.low) else "our interval is too wide to decide"
+        if np.isnan(ours.low):
+            return "we have no interval"
+        null = float(self.no_effect or "nan")
+        if ours.direction(null) * (self.value - null) > 0:
+            return "the direction is the paper's, but our interval is too wide to confirm its size"
+        return "our interval is too wide to decide"
 
     def _is_narrow(self, ours: Estimate) -> bool:
         widest = (

@@ -4,7 +4,7 @@ import re
 import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -65,6 +65,12 @@ class GeneResolver:
             for position in places.get(key, ()):
                 found[position] = symbol
         return found
+
+    @cached_property
+    def identifiers(self) -> dict[str, dict[str, str]]:
+        """For Entrez and Ensembl, where the table has them: each symbol's."""
+        first = self.genes.drop_duplicates("symbol").set_index("symbol")
+        return first.filter(["entrez", "ensembl"]).fillna("").to_dict()
 
     def symbols(self, identifiers: Iterable[object]) -> list[str]:
         """As `resolve`, but an unknown identifier stands for itself."""

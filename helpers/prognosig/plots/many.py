@@ -44,12 +44,14 @@ def best_rivals(
     """
     table = rivals[["auc", "low", "high"]].dropna().rename(columns={"auc": "value"})
     drawn = (np.arange(len(table)) < shown) | table.index.isin(WELL_KNOWN)
+    everyone = {name: Estimate(*row) for name, row in table.iterrows()} | dict(own)
+    ranked = sorted(everyone, key=lambda name: -np.nan_to_num(everyone[name].value))
+    labels = {name: f"{rank}. {_clipped(str(name), 28)}" for rank, name in enumerate(ranked, 1)}
     rows = {
-        f"{rank}. {_clipped(name, 28)}": Estimate(*table.loc[name])
-        for rank, name in enumerate(table.index, 1)
-        if drawn[rank - 1]
+        labels[name]: everyone[name] for name in ranked if name in own or name in table.index[drawn]
     }
-    estimates(ax, {**own, **rows}, "AUC (95% CI)", f"{title}: {len(table)} rivals", 0.5, marked=own)
+    marked = [labels[name] for name in own]
+    estimates(ax, rows, "AUC (95% CI)", f"{title}: {len(table)} rivals", 0.5, marked=marked)
     keep_numbers(ax, table[~drawn].reset_index(names="series"), level="not drawn")
 
 

@@ -117,9 +117,9 @@ def _weights(table: pd.DataFrame, path: Path) -> pd.Series:
 def identified(weights: pd.Series, resolver: GeneResolver) -> pd.DataFrame:
     """A signature's table, which knows each gene by the user's name for it too."""
     table = gene_table(weights, resolver).assign(aliases=weights.index.astype(str).to_list())
-    by_gene = table.groupby("symbol")["weight"]
-    torn = table[(by_gene.transform("min") < 0) & (by_gene.transform("max") > 0)]
-    if len(torn):
+    up, down = (set(table["symbol"][side * table["weight"] > 0]) for side in (1, -1))
+    if up & down:
+        torn = table[table["symbol"].isin(up & down)]
         rows = (f"{row.aliases} {row.weight:+g}" for row in torn.itertuples())
         raise InputError(
             f"{examples(torn['symbol'].unique())}: one gene has weights of both signs "

@@ -86,8 +86,8 @@ def gene_table(genes: GeneWeights, resolver: GeneResolver | None = None) -> pd.D
     table = pd.DataFrame({"symbol": names, "weight": weights.to_numpy()})
     if resolver:
         # Synonyms are too loose without the whole gene list to rule out their other meanings.
-        others = resolver.genes.filter(["symbol", "entrez", "ensembl"]).drop_duplicates("symbol")
-        table = table.merge(others, how="left", on="symbol").fillna("")
+        for kind, by_symbol in resolver.identifiers.items():
+            table[kind] = [by_symbol.get(name, "") for name in names]
     return table
 
 

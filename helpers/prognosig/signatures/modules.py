@@ -86,7 +86,7 @@ def module(genes: GeneWeights | pd.DataFrame, weighted: bool = False, **options:
     table = genes if isinstance(genes, pd.DataFrame) and "symbol" in genes else gene_table(genes)
     if weighted and not np.isfinite(table["weight"]).all():
         raise InputError("A weighted module needs finite weights. Use weighted=False for signs.")
-    table = table.query("weight != 0")
+    table = table[table["weight"] != 0]
     table = table.sort_values("weight", key=np.abs, ascending=False, kind="stable")
     table = table if weighted else table.assign(weight=np.sign(table["weight"]))
     return Module(genes=table).using(**options)

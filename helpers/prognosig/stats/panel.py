@@ -114,11 +114,13 @@ def resampled_aucs(
         np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), n_resamples)]) / n
         for n in (y.sum(), (~y).sum())
     )
+    cases, controls = cases.T.copy(), controls.T.copy()  # a patient's weights lie together
+    beaten = np.zeros((len(controls) + 1, n_resamples + 1))
     for column in values.T:
         order = column[~y].argsort()
-        beaten = np.pad(controls[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
+        np.cumsum(controls[order], axis=0, out=beaten[1:])
         below, through = (
             column[~y][order].searchsorted(column[y], side) for side in ("left", "right")
         )
-        areas.append((cases * (beaten[:, below] + beaten[:, through])).sum(axis=1) / 2)
-    return pd.DataFrame(np.transpose(areas).reshape(len(cases), -1), columns=scores.columns)
+        areas.append(np.einsum("ij,ij->j", cases, beaten[below] + beaten[through]) / 2)
+    return pd.DataFrame(np.transpose(areas).reshape(n_resamples + 1, -1), columns=scores.columns)
