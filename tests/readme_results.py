@@ -65,6 +65,8 @@ def results(found):
     for paper in found:
         paragraphs += [
             f"### {paper.name.capitalize()}",
+            f"![The main figure on {paper.name}](figures/{paper.figure}.png)",
+            textwrap.fill(paper.reading, 100),
             wrapped(findings.point_lines(paper, "notebooks/")),
         ]
     table = [

@@ -153,3 +153,13 @@ def test_mistakes_are_named():
         ResponseApplicability(covariates=COVARIATES).fit(
             TRAIN.assign(score=np.nan), TRAIN["response"]
         )
+
+
+def test_a_step_between_bands_is_the_difference_of_their_accuracies(rng):
+    assessed = pd.DataFrame({"c_score": rng.random(400), "total": 1})
+    assessed["band"] = pd.cut(assessed["c_score"], [0, 0.2, 0.8, 1], labels=["low", "mid", "high"])
+    assessed["right"] = rng.random(400) < np.where(assessed["band"] == "high", 0.9, 0.5)
+    steps = ConfidenceRanking(assessed, n_resamples=200).band_steps()
+    expected = assessed.groupby("band", observed=True)["right"].mean().diff().dropna()
+    assert [one.value for one in steps.values()] == pytest.approx(expected.to_list())
+    assert [one.direction() for one in steps.values()] == [0, 1]

@@ -1,5 +1,6 @@
 """`audit` as its users call it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -95,7 +96,10 @@ def test_a_planted_subgroup_is_named_and_a_marker_of_grade_works_in_none(rng):
     assert "works in no grade group" in useless
     assert "er positive" in planted
     assert "er negative" not in planted
-    assert "differs by er" in planted
+    negative, positive = re.search(
+        r"differs by er .*negative, (\S+) .*positive, (\S+)", planted
+    ).groups()
+    assert float(negative) < 1.3 < float(positive)
 
 
 def test_too_few_events_is_a_verdict():
@@ -362,3 +366,10 @@ def test_a_slip_in_a_description_is_named(description, message, monkeypatch):
     monkeypatch.setattr("prognosig.analyses.audit_cohorts.load_cohort", trial)
     with pytest.raises(InputError, match=message):
         audit(GENES, [description], "event", **QUICKLY)
+
+
+def test_a_mistyped_file_is_named_even_beside_reading_options(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "p.csv").write_text("sample,dead\na,1\nb,0\n")
+    assert main(["audit", "ggi", "--on", "tumors.csv", "--clinical", "p.csv", "--outcome", "dead"])
+    assert "There is no file tumors.csv" in capsys.readouterr().err

@@ -120,10 +120,14 @@ def test_the_tutorial_runs(real_files, tmp_path, monkeypatch):
     assert "CDC2O" in printed[1]
     assert "400 patients with 48 events" in " ".join(printed[1].split())
     verdict = (tmp_path / "audit/report.html").read_text(encoding="utf-8")
-    assert all(text in verdict for text in ("Too few events to tell", "nearly GGI", "CDC20?"))
+    assert all(
+        text in verdict
+        for text in ("Too few events to tell", "nearly GGI (partial)", "71 of 104", "CDC20?")
+    )
     assert "It adds to proliferation" not in verdict
     assert printed[3].splitlines()[1].startswith("F2007,")
-    assert "genes) lacks " in (tmp_path / "new_patient.html").read_text(encoding="utf-8")
+    patient = (tmp_path / "new_patient.html").read_text(encoding="utf-8")
+    assert all(text in patient for text in ("genes) lacks ", "risk: high; published cut-off: -0.3"))
 
 
 def test_every_link_leads_somewhere():

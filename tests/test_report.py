@@ -59,6 +59,7 @@ def site(records, tmp_path_factory):
 @pytest.mark.parametrize("width", [390, 1280])
 def test_it_opens_with_a_finding_and_its_claims_can_be_filtered(site, width, tmp_path):
     script = """
+    const count = page.querySelector("#shown").textContent;
     const first = seen("p").filter(one => one.getBoundingClientRect().top < 800);
     for (const [name, value] of [["paper", "applicability"], ["verdict", "differs"]]) {
       const select = page.querySelector(`[name=${name}]`);
@@ -66,6 +67,7 @@ def test_it_opens_with_a_finding_and_its_claims_can_be_filtered(site, width, tmp
       select.dispatchEvent(new Event("change"));
     }
     return {
+      count,
       first: first.map(one => one.textContent).join(" "),
       claims: seen(".claim").map(one => one.textContent),
       reach: page.documentElement.scrollWidth,
@@ -73,6 +75,7 @@ def test_it_opens_with_a_finding_and_its_claims_can_be_filtered(site, width, tmp
     found = in_browser(site / "index.html", width, script, tmp_path)
     assert findings.papers(FOUND)[0].headline in found["first"]
     assert "not medical advice" in found["first"]
+    assert found["count"].startswith(f"{ledger.scoreboard(CLAIMS).sum().sum()} shown")
     assert found["reach"] <= width
     assert (
         len(found["claims"])

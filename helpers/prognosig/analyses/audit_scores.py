@@ -213,16 +213,19 @@ def score_all(
 def _direction(signs: pd.DataFrame, source: str) -> str:
     """`signs` is genes x the times that they were turned."""
     up, down = (signs.index[((signs == side) | signs.isna()).all(axis=1)] for side in (1, -1))
-    unsure, opening = signs.index.difference([*up, *down]), "It came with no signs"
+    unsure, opening = (
+        signs.index.difference([*up, *down]),
+        "Its genes were given no direction (up or down)",
+    )
     if len(unsure) == len(signs):
-        return f"{opening}, and the direction that it took from {source} was not always the same."
+        return f"{opening}, and the one that they took from {source} was not always the same."
     if len(signs) in (len(up), len(down)):
         found = f"{'high' if len(up) else 'low'} values"
     else:
         sides = {"high": up, "low": down}.items()
         found = ", and ".join(f"{side} {examples(genes, 8)}" for side, genes in sides if len(genes))
     varied = f" For {examples(unsure, 8)} it was not always the same." * bool(len(unsure))
-    return f"{opening}. By the direction taken from {source}, {found} mark the event.{varied}"
+    return f"{opening}. By the one taken from {source}, {found} mark the event.{varied}"
 
 
 class _Genes:

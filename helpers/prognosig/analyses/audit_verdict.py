@@ -77,20 +77,18 @@ def _random_genes(
     estimates: dict[tuple[str, str], Estimate], area: str, preselected: bool, predicts: bool
 ) -> Iterator[str]:
     if plain := estimates.get(("random_genes", f"{area}_of_random_lists")):
-        beats = "It beats" if predicts else "Though that is not clear, it does score above"
+        beats = "It beats" if predicts else "Though it is not clearly above chance, it scores above"
         text = beats if plain.p <= ALPHA else "It does not clearly beat"
         text += (
             f" random gene lists, which reach {plain.value:.2f} on average ({format_p(plain.p)})"
         )
         if adjusted := estimates.get(("random_genes_adjusted", "z_of_random_lists")):
-            text += (
-                "; beside the covariates it "
-                f"{'does' if adjusted.p <= ALPHA else 'does not'} ({format_p(adjusted.p)})"
-            )
+            outcome = "beats" if adjusted.p <= ALPHA else "does not clearly beat"
+            text += f". Adjusted for the covariates, it {outcome} them ({format_p(adjusted.p)})"
         yield (
             text
             + "."
-            + " Some were drawn from preselected genes, which can make them harder to beat."
+            + " Some lists were drawn from preselected genes, which can make them harder to beat."
             * preselected
         )
 
@@ -105,7 +103,7 @@ def _beyond(
     related = f"It is related to the outcome beyond {baseline}"
     adds = {
         1: f"It adds to {baseline}",
-        0: f"{related}, but does not clearly discriminate better",
+        0: f"{related}, but is not shown to improve prediction",
         -1: f"{related}, but a model with it discriminates worse",
     }[gain.direction() if gain else 0]
     unclear = f"Nothing shows that it adds to {baseline}"
@@ -135,8 +133,8 @@ def _nearest(estimates: dict[tuple[str, str], Estimate], area: str) -> Iterator[
             if abs(correlation.value) >= SAME_SCORE
             else f"Its nearest published signature is {name}"
         )
-        against = lead.in_words("is higher", "is lower", "does not clearly differ")
-        yield f"{opening} (correlation {correlation.value:.2f}), and its {NAMES[area]} {against}."
+        against = lead.in_words("is the higher", "is the lower", "is not clearly different")
+        yield f"{opening}: they correlate at {correlation.value:.2f}. Its {NAMES[area]} {against}."
 
 
 def _subgroups(
@@ -179,12 +177,10 @@ def _subgroups(
         )
     elif levels and not differing:
         yield "These patients cannot tell for whom it works."
-    if differing:
-        yield (
-            "Its effect differs by "
-            f"{examples(f'{name} ({format_p(p)})' for name, p in differing.items())}."
-        )
-    elif working:
+    for name, p in differing.items():
+        by_level = "; ".join(f"{level}, {one}" for level, one in levels[name].items())
+        yield f"Its effect differs by {name} ({format_p(p)}). The ratios per SD are: {by_level}."
+    if working and not differing:
         yield "No subgroup clearly differs from its counterpart."
 
 

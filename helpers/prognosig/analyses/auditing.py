@@ -416,7 +416,7 @@ def _nearest_published(
                 packaged_panel(),
                 "Most published signatures need a download, and were left out.",
             )
-    rivals, likeness = {}, {}
+    rivals, likeness, genes = {}, {}, {}
     for member in (
         one for one in members if one.cohort.name in examined and one.cohort.expression.size
     ):
@@ -426,16 +426,22 @@ def _nearest_published(
         )
         rivals[cohort.name] = rival_scores(panel, cohort, signature.name).loc[own.index]
         likeness[cohort.name] = rivals[cohort.name].rank().corrwith(own.rank())
+        genes[cohort.name] = cohort.expression
     table = pd.DataFrame(likeness)
     means = table[table.count(axis=1) >= table.shape[1] / 2].mean(axis=1)
     for name in means.abs().nlargest(NEAREST).index:
-        for where, scores in rivals.items():
-            if name in scores:
-                own = examined[where].scores
-                examined[where].against(
-                    name, scores[name] * np.sign(means[name]), spearman(own, scores[name])
-                )
-    return note
+        rival = next(one for one in panel if one.title == name)
+        covered = {where: rival.coverage(genes[where]) for where in rivals if name in rivals[where]}
+        lacking = [f"{one} in {where}" for where, one in covered.items() if one.missing]
+        note += f" {name} has {examples(lacking, 8)}." * bool(lacking)
+        for where in covered:
+            scores = rivals[where][name]
+            examined[where].against(
+                name + " (partial)" * bool(lacking),
+                scores * np.sign(means[name]),
+                spearman(examined[where].scores, scores),
+            )
+    return note.strip()
 
 
 def _result(

@@ -37,7 +37,8 @@ def audit_files(
     files = [
         one
         for one in on
-        if Path(one).is_file() and Path(one).suffix.lower() not in (".yml", ".yaml")
+        if (Path(one).is_file() or Path(one).suffix)
+        and Path(one).suffix.lower() not in (".yml", ".yaml")
     ]
     if reading:
         if len(files) != 1:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from prognosig.analyses.auditing import Audit
-from prognosig.compendium.report import TEMPLATES
+from prognosig.compendium.report import TEMPLATES, audit_rules
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.io.atomic import spare_inputs, write_file
 from prognosig.io.csv_output import write_csv
@@ -98,7 +98,11 @@ def write_audit(result: Audit, folder: RunFolder, inputs: Iterable[object]) -> N
             figures.append({"name": name, "image": image, "caption": caption})
         tables = {name: readable_audit(result, name) for name in result.findings}
         page = TEMPLATES.get_template("audit.html").render(
-            title=f"Audit: {result.title}", result=result, figures=figures, tables=tables
+            title=f"Audit: {result.title}",
+            result=result,
+            figures=figures,
+            tables=tables,
+            rules=audit_rules(),
         )
         write_file(stage.path / "report.html", page)
         files, listing = [*stage.files(), LISTING], folder.path / LISTING

@@ -18,7 +18,7 @@ from prognosig.signatures.signature import Signature
 
 def simulated_files(disease: str, folder: Path, name: str) -> tuple[str, str]:
     """An expression and a clinical file of "breast" or "lung" tumours."""
-    cohort = getattr(simulated, disease)(f"SIM_{name}", 160)
+    cohort = getattr(simulated, disease)(f"SIM_{name}", 300)
     known = cohort.clinical
     if disease == "breast":
         clinical = known[["age", "er", "t_stage", "grade"]]

@@ -248,6 +248,10 @@ class Notebook:
         for name, (figure, caption) in audit_figures(result).items() if figures else ():
             self.save(figure, caption, result.bases, name)
 
+    def say_verdict(self, result: Audit) -> None:
+        """An audit's verdict, a sentence to a line."""
+        self.say("The verdict:\n\n" + "\n".join(f"- {one}" for one in result.sentences))
+
     def save_model(self, model: Any, trained_on: Cohort | None = None) -> None:
         from prognosig.models.storage import save_model
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from prognosig.errors import examples
 from prognosig.io.atomic import write_file
+from prognosig.signatures.registry import SIGNATURES
 
 WIDTH, HEIGHT, BINS = 260, 26, 24
 STYLE = """body{font:9pt/1.3 sans-serif;max-width:60em;margin:auto;color:#111}
@@ -55,9 +56,11 @@ def _page(sample: str, row: dict, attrs: dict) -> str:
     labels, lines = attrs.get("labels") or {name: name for name in row}, []
     for name, label in labels.items():
         value, arm = row[name], row.get(f"{name}_arm", "")
+        cuts = SIGNATURES[name].risk_cuts if name in SIGNATURES and f"{name}_risk" in row else ()
         further = {
             "lead over the next subtype (near 0: it could be either)": row.get(f"{name}_margin"),
             "risk": row.get(f"{name}_risk", row.get("band") if name == "score" else None),
+            "published cut-off": " and ".join(map(str, cuts)),
             "arm": arm,
             "cut off at the end of its scale": "yes" * (row.get(f"{name}_clipped") == "yes"),
         }

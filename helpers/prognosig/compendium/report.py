@@ -12,7 +12,7 @@ import jinja2
 from prognosig.compendium import findings, ledger
 from prognosig.compendium.run_folder import RunFolder
 from prognosig.io.atomic import write_file
-from prognosig.io.locations import NOTEBOOKS, PUBLISHED
+from prognosig.io.locations import NOTEBOOKS, PROJECT, PUBLISHED
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True
@@ -87,8 +87,15 @@ def write_index(
     }
     rules = _from_markdown((PUBLISHED / "README.md").read_text(encoding="utf-8"))
     for file in ("index.html", "rules.html", "report.js"):
-        text = TEMPLATES.get_template(file).render(context, rules=rules)
+        text = TEMPLATES.get_template(file).render(context, rules=rules + audit_rules())
         write_file(folder.path / "report" / file, text)
+
+
+def audit_rules() -> str:
+    """The manual's last section, so that a report explains itself offline."""
+    manual = (PROJECT / "docs" / "audit.md").read_text(encoding="utf-8")
+    rules = _from_markdown(manual.partition("## The verdict")[2])
+    return f'<h2 id="the-verdict">The rules for the verdict on a signature</h2>{rules}'
 
 
 def _from_markdown(text: str) -> str:
@@ -97,6 +104,7 @@ def _from_markdown(text: str) -> str:
 
     page = str(mistune.create_markdown(escape=False, plugins=["table"])(text))
     page = page.replace('href="../data/published/README.md"', 'href="rules.html"')
+    page = page.replace('href="../docs/audit.md#the-verdict"', 'href="rules.html#the-verdict"')
     page = re.sub(r'<a href="\.\./([^"#]+)[^"]*">(.*?)</a>', r"\2 (<code>\1</code>)", page)
     return re.sub(r'href="(\w+)\.ipynb"', r'href="\1.html"', page)
 

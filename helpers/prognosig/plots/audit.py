@@ -111,9 +111,9 @@ def _forests(result: Audit) -> Iterator[Drawn]:
     yield (
         canvas,
         (
-            f"{result.title}, cohort by cohort. Brackets give the events and the patients. A "
-            "dotted line marks no effect. Grey bars are ranges that hold 95% of random lists or "
-            "of new cohorts."
+            f"The audit in each cohort: {result.title}. Brackets give the events and the "
+            "patients. A dotted line marks no effect. Grey bars are ranges that hold 95% of "
+            "random lists or of new cohorts."
         ),
     )
 

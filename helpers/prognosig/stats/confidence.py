@@ -1,6 +1,8 @@
 """Does a confidence score pick out the patients whose predictions are right?"""
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -127,6 +129,27 @@ class ConfidenceRanking:
         """This area minus that of another ranking of the same patients, resampled in pairs."""
         return self._bootstrap(lambda rows: np.nanmean(self._curve(rows) - other._curve(rows)))
 
+    def bands(self) -> dict[str, "ConfidenceRanking"]:
+        """The patients of each C-score band, from the lowest."""
+        band, resampling = self.assessed["band"], (self.n_resamples, self.random_state)
+        return {
+            name: ConfidenceRanking(
+                self.assessed, "c_score", *resampling, (band == name) & self.counted
+            )
+            for name in band.cat.categories
+        }
+
+    def band_steps(self) -> dict[str, Estimate]:
+        """Each band's accuracy minus that of the band below."""
+        return {
+            f"{below} to {above}": self._bootstrap(partial(upper._lead_over, lower))
+            for (below, lower), (above, upper) in pairwise(self.bands().items())
+            if len(lower) and len(upper)
+        }
+
+    def _lead_over(self, other: "ConfidenceRanking", rows: np.ndarray) -> float:
+        return float(self._curve(rows)[-1] - other._curve(rows)[-1])
+
     def _curve(self, rows: np.ndarray, baseline: bool = False) -> np.ndarray:
         right, total = self.results[:, rows]
         if baseline:
@@ -208,12 +231,9 @@ def band_table(
     >>> band_table({"mine": ConfidenceRanking(assessed)})["patients"].to_list()
     [1, 1, 2]
     """
-    rows = []
-    for name, whole in rankings.items():
-        for band in whole.assessed["band"].cat.categories:
-            among = (whole.assessed["band"] == band) & whole.counted
-            part = ConfidenceRanking(
-                whole.assessed, "c_score", whole.n_resamples, whole.random_state, among
-            )
-            rows.append((name, band, len(part), str(part.accuracy()) if len(part) else ""))
+    rows = [
+        (name, band, len(part), str(part.accuracy()) if len(part) else "")
+        for name, whole in rankings.items()
+        for band, part in whole.bands().items()
+    ]
     return pd.DataFrame(rows, columns=["cohort", "band", "patients", f"{measure} (95% CI)"])

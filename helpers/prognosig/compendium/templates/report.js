@@ -14,12 +14,13 @@ for (const nav of document.querySelectorAll("nav[data-page]")) {
 
 const filters = [...document.querySelectorAll("#filters select")];
 function filter() {
-  let shown = 0;
   for (const claim of document.querySelectorAll(".claim")) {
     claim.hidden = filters.some(one => one.value && one.value !== claim.dataset[one.name]);
-    shown += !claim.hidden;
   }
-  document.querySelector("#shown").textContent = `${shown} shown`;
+  const [shown, repeats] = ["", "[data-repeat]"].map(
+    only => document.querySelectorAll(`.claim${only}:not([hidden])`).length);
+  document.querySelector("#shown").textContent =
+    `${shown - repeats} shown` + (repeats ? `, and ${repeats} printed a second time` : "");
 }
 for (const one of filters) one.addEventListener("change", filter);
 if (filters.length) filter();
