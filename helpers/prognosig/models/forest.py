@@ -1,6 +1,6 @@
 """R's random forest as a scikit-learn classifier."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from numbers import Integral
 from typing import NamedTuple, Self
 
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from prognosig.errors import InputError
 from prognosig.models import predictors, trees
 from prognosig.models.classifier import TwoClassModel, two_classes
-from prognosig.models.trees import LEAF, Data, Nodes, Rules, Scratch
+from prognosig.models.trees import Data, Nodes, Rules, Scratch
 from prognosig.parallel import in_threads, thread_count
 
 NODES_PER_GROVE = 2**19
@@ -190,31 +190,23 @@ class BalancedForest(TwoClassModel):
         """Trees x training samples: each one's leaf where it was out of the bag, otherwise -1."""
         _, second = two_classes(y, X, self.positive, symmetric=True)
         data = predictors.training_data(predictors.encode(X, self.levels_), self.levels_, second)
-        return np.vstack([leaves for _, leaves in self._leaves(data, second)])
+        return np.vstack(self._by_grove(trees.out_of_bag_leaves, data, second))
 
-    def _leaves(
-        self, data: Data, second: np.ndarray, shuffled: int = -1
-    ) -> Iterator[tuple[Nodes, np.ndarray]]:
+    def _by_grove(self, kernel: Callable, data: Data, second: np.ndarray) -> list[np.ndarray]:
         rows, first = _by_class(np.arange(len(second)), second)
-        work = Scratch.for_data(data)
-        bags = data, work, rows, first, bool(self.balanced)
-        for nodes, roots, seeds in self.groves_:
-            yield nodes, trees.out_of_bag_leaves(*bags, seeds, nodes, roots, shuffled)
+
+        def one(grove: Grove) -> np.ndarray:
+            bags = data, Scratch.for_data(data), rows, first, bool(self.balanced), grove.seeds
+            return kernel(*bags, grove.nodes, grove.roots)
+
+        return in_threads(one, self.groves_, self.n_jobs)
 
     def _measure_permutation_importance(self, data: Data, second: np.ndarray) -> None:
-        def accuracy_by_tree(shuffled: int) -> np.ndarray:
-            return np.concatenate(
-                [
-                    ((nodes.child[leaves] == second) & (leaves != LEAF)).sum(axis=1)
-                    / np.maximum((leaves != LEAF).sum(axis=1), 1)
-                    for nodes, leaves in self._leaves(data, second, shuffled)
-                ]
-            )
-
-        intact, *shuffled = in_threads(accuracy_by_tree, range(-1, len(data.values)), self.n_jobs)
-        losses = intact - np.array(shuffled)
-        self.mean_decrease_accuracy_ = losses.mean(axis=1)
-        self.mean_decrease_accuracy_se_ = losses.std(axis=1) / np.sqrt(self.n_estimators)
+        sums = np.sum(self._by_grove(trees.permutation_losses, data, second), axis=0)
+        mean, mean_square = sums / self.n_estimators
+        self.mean_decrease_accuracy_ = mean
+        variance = np.maximum(mean_square - mean**2, 0)
+        self.mean_decrease_accuracy_se_ = np.sqrt(variance / self.n_estimators)
 
     def _rules(self, data: Data) -> Rules:
         n_predictors = len(data.values)

@@ -32,6 +32,7 @@ ONE, SIX, HALF = u64(1), u64(6), u64(32)
 LOW_HALF, BIT, POSITION = u64(2**32 - 1), u64(63), u64(MAX_SAMPLES - 1)
 ROW, TALLY = u64(44), u64(2**44 - 1)  # a case in the bag is its row above its tally
 DENSE, DENSE_ALWAYS = u64(4), u64(32)
+SCANNED, SCANNED_ALWAYS = u64(4), u64(8)  # words of the bitmap: for each case, and in any node
 kernel = compiled(nogil=True, error_model="numpy", _nrt=False)
 
 
@@ -168,6 +169,13 @@ def _dense_bins(
 
 
 @compiled(inline="always")
+def _list_word(work: Scratch, index: np.uint64, count: np.uint64) -> np.uint64:
+    word, work.occupied[index] = work.occupied[index], 0
+    work.listed[index, 0], work.listed[index, 1] = word, count
+    return count + _set_bits(word)
+
+
+@compiled(inline="always")
 def _sparse_bins(
     ranks: np.ndarray, work: Scratch, start: np.uint64, stop: np.uint64, slot: np.uint64
 ) -> np.uint64:
@@ -178,16 +186,20 @@ def _sparse_bins(
     for position in range(start, stop):
         rank = u64(ranks[work.bag[position] >> ROW])
         work.occupied[rank >> SIX] |= ONE << (rank & BIT)
-        work.occupied_words[rank >> (SIX + SIX)] |= ONE << ((rank >> SIX) & BIT)
-    count = u64(0)
-    for block in range(u64(len(work.occupied_words))):
-        words, work.occupied_words[block] = work.occupied_words[block], u64(0)
-        while words:
-            index = (block << SIX) | _set_bits(~words & (words - ONE))
-            words &= words - ONE
-            word, work.occupied[index] = work.occupied[index], 0
-            work.listed[index, 0], work.listed[index, 1] = word, count
-            count += _set_bits(word)
+    count, n_words = u64(0), u64(len(work.occupied))
+    # Reading every word takes no guessing by the processor, so it beats skipping the empty ones.
+    if n_words <= SCANNED * (stop - start) + SCANNED_ALWAYS:
+        for word in range(n_words):
+            count = _list_word(work, u64(word), count)
+    else:
+        for position in range(start, stop):
+            index = u64(ranks[work.bag[position] >> ROW]) >> SIX
+            work.occupied_words[index >> SIX] |= ONE << (index & BIT)
+        for block in range(u64(len(work.occupied_words))):
+            words, work.occupied_words[block] = work.occupied_words[block], u64(0)
+            while words:
+                count = _list_word(work, (block << SIX) | _set_bits(~words & (words - ONE)), count)
+                words &= words - ONE
     for position in range(start, stop):
         case = work.bag[position]
         rank = u64(ranks[case >> ROW])
@@ -467,22 +479,60 @@ def out_of_bag_leaves(
     seeds: np.ndarray,
     nodes: Nodes,
     roots: np.ndarray,
-    shuffled: int,
 ) -> np.ndarray:
-    """Trees x samples: the leaf of each out-of-bag sample, and LEAF for those in the bag.
-
-    Predictor number `shuffled`, if there is one, is first permuted among the out-of-bag samples.
-    """
+    """Trees x samples: the leaf of each out-of-bag sample, and LEAF for those in the bag."""
     leaves = np.full((len(seeds), len(rows)), LEAF, np.int32)
-    samples = data.values.T.copy()
     for tree in range(len(seeds)):
-        draw_bag(data, work, rows, first, balanced, seeds[tree])
-        outside = np.flatnonzero(work.weight[: len(rows)] == 0)
-        work.weight[:] = 0
-        if shuffled >= 0:
-            donors = outside.copy()
-            shuffle(donors, scramble(seeds[tree] + u64(shuffled + 2)))
-            for index in range(len(outside)):
-                samples[outside[index], shuffled] = data.values[shuffled, donors[index]]
-        _find_leaves(samples, data.is_factor, nodes, roots[tree], outside, leaves[tree])
+        outside = _out_of_bag(data, work, rows, first, balanced, seeds[tree])
+        _find_leaves(data.values.T, data.is_factor, nodes, roots[tree], outside, leaves[tree])
     return leaves
+
+
+@compiled(nogil=True)
+def permutation_losses(
+    data: Data,
+    work: Scratch,
+    rows: np.ndarray,
+    first: int,
+    balanced: bool,
+    seeds: np.ndarray,
+    nodes: Nodes,
+    roots: np.ndarray,
+) -> np.ndarray:
+    """For each predictor, the sum over trees of the accuracy lost, and of its square.
+
+    It is permuted among a tree's out-of-bag samples. A tree that does not use it loses nothing.
+    """
+    sums, leaves = np.zeros((2, len(data.values))), np.empty(len(rows), np.int32)
+    samples, ends = data.values.copy().T, np.append(roots[1:], len(nodes.feature))
+    for tree, root in enumerate(roots):
+        outside, intact = _out_of_bag(data, work, rows, first, balanced, seeds[tree]), 0
+        for column in np.unique(nodes.feature[root : ends[tree]]):  # LEAF comes first
+            if column != LEAF:
+                donors = outside.copy()
+                shuffle(donors, scramble(seeds[tree] + u64(column + 2)))
+                for index, row in enumerate(outside):
+                    samples[row, column] = data.values[column, donors[index]]
+            _find_leaves(samples, data.is_factor, nodes, root, outside.copy(), leaves)
+            right = 0
+            for row in outside:
+                right += nodes.child[leaves[row]] == (data.tally[row] > ONE)
+            if column == LEAF:
+                intact = right
+            else:
+                loss = (intact - right) / max(len(outside), 1)
+                sums[0, column] += loss
+                sums[1, column] += loss * loss
+                for row in outside:
+                    samples[row, column] = data.values[column, row]
+    return sums
+
+
+@compiled(nogil=True)
+def _out_of_bag(
+    data: Data, work: Scratch, rows: np.ndarray, first: int, balanced: bool, seed: np.uint64
+) -> np.ndarray:
+    draw_bag(data, work, rows, first, balanced, seed)
+    outside = np.flatnonzero(work.weight[: len(rows)] == 0)
+    work.weight[:] = 0
+    return outside
