@@ -33,6 +33,8 @@ def spelled_out(row):
     claim = row.claim.replace("CPM", "outcome model").replace("PPM", "predictability model")
     claim = claim.replace("Hazard ratio", "Log-rank hazard ratio")
     claim += " (as scripted, without Oncotype DX)" * ("without the signature" in row.note)
+    claim += "".join(f" (with {one})" for one in re.findall(r"\d+ of 16 genes", row.note)[:1])
+    claim += " (in a stand-in cohort)" * ("stand-in for" in row.note)
     return claim + " (with training patients)" * ("training patients" in row.note)
 
 

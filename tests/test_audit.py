@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from lifelines.utils import concordance_index
 from running import figure_numbers, printed_by
 from sklearn.metrics import roc_auc_score
 
@@ -20,8 +21,12 @@ from prognosig import (
 )
 from prognosig.analyses import audit_column
 from prognosig.analyses.audit_scores import signature_from
+from prognosig.analyses.audit_tests import Finding
+from prognosig.analyses.audit_verdict import sentences
 from prognosig.catalogue.simulated import programme_genes
 from prognosig.cli.commands import main
+from prognosig.signatures.modules import module
+from prognosig.stats import Estimate
 from prognosig.stats.random_genes import random_lists
 
 GENES = ["MKI67", "AURKA", "BIRC5", "CCNB1"]
@@ -148,6 +153,10 @@ def test_filters(rule, query):
         "# from table 2\nMKI67, AURKA, BIRC5,\nCCNB1",
         "MKI67 AURKA BIRC5 CCNB1",
         "Table S1\nrank;gene;description\n1;MKI67;a\n2;AURKA;b\n3;BIRC5;c\n4;CCNB1;d\n",
+        "MKI67, AURKA, BIRC5 and CCNB1.",
+        "MKI67, AURKA (STK15), BIRC5 CCNB1",
+        "1. MKI67\n2. AURKA\n3. BIRC5\n4. CCNB1\n",
+        "1\tMKI67\n2\tAURKA\n3\tBIRC5\n4\tCCNB1\n",
         "4288\n6790\n332\n891\n",
     ],
 )
@@ -347,11 +356,11 @@ def test_signs_are_read_or_asked_for_and_never_passed_over(saved, empty_cache):
 def test_the_verdict_says_which_way_a_list_was_turned(marked):
     weights, cohort = marked
     genes, x = list(weights), cohort.expression
-    assert "high values mark the event" in audited(genes, cohort).verdict
-    assert "low values mark the event" in audited(genes, replace(cohort, expression=16 - x)).verdict
+    assert "the event goes with high values" in audited(genes, cohort).verdict
+    assert "goes with low values" in audited(genes, replace(cohort, expression=16 - x)).verdict
     teacher = replace(cohort, expression=x.assign(**{genes[0]: 16 - x[genes[0]]}))
     twins = [teacher.where(np.arange(240) % 2 == side, "half", str(side)) for side in (0, 1)]
-    assert f"and low {genes[0]} mark" in audited(genes, twins[0], trained_on=twins[1]).verdict
+    assert f"and low {genes[0]}." in audited(genes, twins[0], trained_on=twins[1]).verdict
 
 
 @pytest.mark.parametrize(
@@ -373,3 +382,35 @@ def test_a_mistyped_file_is_named_even_beside_reading_options(tmp_path, monkeypa
     (tmp_path / "p.csv").write_text("sample,dead\na,1\nb,0\n")
     assert main(["audit", "ggi", "--on", "tumors.csv", "--clinical", "p.csv", "--outcome", "dead"])
     assert "There is no file tumors.csv" in capsys.readouterr().err
+
+
+def test_two_genes_in_one_item_are_refused_and_a_repeated_typo_counts_once(saved, empty_cache):
+    for torn in (["MKI67", "BIRC5 CCNB1"], saved("gene,weight\nMKI67,1\nBIRC5 CCNB1,2\n", "a.csv")):
+        with pytest.raises(InputError, match="'BIRC5 CCNB1' names several genes"):
+            signature_from(torn)
+    result = audit([*GENES, *["MKI76"] * 5], trial("hess"), **QUICKLY)
+    assert "This rests on 80% of its genes" in result.verdict
+
+
+def test_a_rival_is_never_turned_against_the_outcome(marked):
+    genes, cohort = list(marked[0]), marked[1]
+    rival = module(genes, title="Rival")
+    # Mostly noise, and opposed to the rival.
+    weights = {genes[0]: -1.0, genes[1]: -1.0, **{f"G{i}": 1.0 for i in range(6)}}
+    result = audit(weights, cohort, ("time", "event"), n_nulls=20, rivals=[rival])
+    theirs = concordance_index(cohort.clinical["time"], -cohort.expression[genes].mean(axis=1))
+    lead = result.estimate("nearest_published", "lead").value
+    assert lead == pytest.approx(result.estimate("discrimination").value - theirs)
+    assert "is lower than that signature's" in result.verdict
+
+
+def test_a_large_effect_in_reverse_is_not_ruled_out():
+    wide = Finding(Estimate(0.8, 0.55, 1.2, p=0.3), 200, 80)
+    found = {
+        ("discrimination", "concordance"): Finding(Estimate(0.39, 0.33, 0.45), 200, 80),
+        ("beyond_clinical", "hazard_ratio_per_sd"): wide,
+        ("subgroup", "hazard_ratio_per_sd: er | positive"): wide,
+    }
+    verdict = " ".join(sentences("Mine", found, 1, False, False))
+    assert "a large effect cannot be ruled out" in verdict
+    assert "works in no" not in verdict

@@ -76,7 +76,7 @@ def beyond_prevalence(
     >>> beyond_prevalence(calls, n_resamples=0)["balanced accuracy"].value
     0.5
     """
-    top = assessed[assessed["c_score"] >= assessed["c_score"].quantile(1 - coverage)]
+    top = assessed.nlargest(max(round(coverage * len(assessed)), 1), "c_score", keep="all")
     odds = assessed["outcome"].mean() / (1 - assessed["outcome"].mean())
 
     def net_benefit(had: np.ndarray, called: np.ndarray) -> float:

@@ -234,11 +234,9 @@ def _leave_out_repeats(
     member.cohort = cohort.where(~repeats, f"not {why}")
     member.notes += [f"{repeats.sum()} left out as {why}."] * int(repeats.any())
     if unsure := repeats.sum() - pairs["b"][pairs["confirmed"]].nunique():
-        member.notes.append(f"{unsure} of those match by expression only, and go as a precaution.")
+        member.notes.append(f"That includes {unsure} matched by expression only, as a precaution.")
     if doubtful := pairs["b"][~sure].nunique():
-        member.notes.append(
-            f"{doubtful} may be {why}, but that is not confirmed, so they are kept."
-        )
+        member.notes.append(f"{doubtful} kept, as only suspected to be {why}.")
 
 
 def _has(cohort: Cohort, name: str) -> bool:

@@ -102,7 +102,7 @@ def unusable_genes(signature: Signature, cohorts: Sequence[Cohort]) -> str:
 def share_of_weight(signature: Signature, missing: Sequence[str]) -> float:
     if not isinstance(signature, Module):
         return 1.0
-    weights = signature.genes.set_index("symbol")["weight"].abs()
+    weights = signature.genes.set_index("symbol")["weight"].abs().groupby(level=0).max()
     return float(1 - weights[weights.index.isin(missing)].sum() / (weights.sum() or 1))
 
 
@@ -225,7 +225,7 @@ def _direction(signs: pd.DataFrame, source: str) -> str:
         sides = {"high": up, "low": down}.items()
         found = ", and ".join(f"{side} {examples(genes, 8)}" for side, genes in sides if len(genes))
     varied = f" For {examples(unsure, 8)} it was not always the same." * bool(len(unsure))
-    return f"{opening}. By the one taken from {source}, {found} mark the event.{varied}"
+    return f"{opening}. By the one taken from {source}, the event goes with {found}.{varied}"
 
 
 class _Genes:

@@ -84,6 +84,12 @@ class Examination:
             )
             self.against_random["random_genes_adjusted"] = effects / errors
 
+    def lean(self, rival: pd.Series) -> float:
+        """Above zero if its high scores mark the event; larger with more events."""
+        outcome = self.outcome[rival.notna().to_numpy()]
+        above_chance = discrimination(outcome, rival.dropna().to_numpy()).value - 0.5
+        return float(np.nan_to_num(above_chance) * outcome.event.sum())
+
     def against(self, name: str, rival: pd.Series, correlation: Estimate) -> None:
         known = rival.notna().to_numpy()
         lead = discrimination_difference(

@@ -48,11 +48,12 @@ def sentences(
             "Too few events" if events < AMPLE_EVENTS else "The cohorts are too few or too unlike"
         )
         yield f"{cause} to tell whether {named} predicts the outcome: {result}."
+    in_reverse = value.high < 0.5 and not is_turned
     estimates = {key: one.estimate for key, one in found.items()}
     reach = estimates.get(("prediction_interval", f"discrimination {area}"), Estimate(np.nan))
     if value.low > 0.5 and reach.low < 0.5:
         yield f"In a new cohort it could still fail: expect {reach.low:.2f} to {reach.high:.2f}."
-    yield from _random_genes(estimates, area, preselected, value.low > 0.5)
+    yield from _random_genes(estimates, area, cohorts > 1, preselected, value.low > 0.5)
     for test, baseline in (
         ("beyond_clinical", "the clinical covariates"),
         ("beyond_proliferation", "proliferation"),
@@ -65,23 +66,28 @@ def sentences(
                 baseline + f" (in {n:,} of the patients)" * (n < 0.9 * main.n),
                 area,
                 is_turned,
+                in_reverse,
             )
     yield from _nearest(estimates, area)
     adjusted = estimates.get(("beyond_clinical", ratio), Estimate(np.nan))
-    yield from _subgroups(estimates, is_turned, adjusted.direction(1) != 0)
+    yield from _subgroups(estimates, is_turned, in_reverse, adjusted.direction(1) != 0)
     if value.value > 0.5:  # only a score that points the stated way could guide anyone
         yield from _decision(estimates)
 
 
 def _random_genes(
-    estimates: dict[tuple[str, str], Estimate], area: str, preselected: bool, predicts: bool
+    estimates: dict[tuple[str, str], Estimate],
+    area: str,
+    pooled: bool,
+    preselected: bool,
+    predicts: bool,
 ) -> Iterator[str]:
     if plain := estimates.get(("random_genes", f"{area}_of_random_lists")):
         beats = "It beats" if predicts else "Though it is not clearly above chance, it scores above"
         text = beats if plain.p <= ALPHA else "It does not clearly beat"
-        text += (
-            f" random gene lists, which reach {plain.value:.2f} on average ({format_p(plain.p)})"
-        )
+        own = estimates["random_genes", f"{area}_of_signature"].value
+        text += f" random gene lists: {own:.2f} against their mean of {plain.value:.2f}"
+        text += ", with cohorts weighted by their events" * pooled + f" ({format_p(plain.p)})"
         if adjusted := estimates.get(("random_genes_adjusted", "z_of_random_lists")):
             outcome = "beats" if adjusted.p <= ALPHA else "does not clearly beat"
             text += f". Adjusted for the covariates, it {outcome} them ({format_p(adjusted.p)})"
@@ -93,8 +99,17 @@ def _random_genes(
         )
 
 
+def _may_be_large(ratio: Estimate, in_reverse: bool) -> bool:
+    return bool(ratio.high >= USEFUL_RATIO or (in_reverse and ratio.low <= 1 / USEFUL_RATIO))
+
+
 def _beyond(
-    ratio: Estimate, gain: Estimate | None, baseline: str, area: str, is_turned: bool
+    ratio: Estimate,
+    gain: Estimate | None,
+    baseline: str,
+    area: str,
+    is_turned: bool,
+    in_reverse: bool,
 ) -> str:
     if np.isnan(ratio.value):
         return f"Whether it adds to {baseline} cannot be told: {ratio.remark}."
@@ -107,7 +122,7 @@ def _beyond(
         -1: f"{related}, but a model with it discriminates worse",
     }[gain.direction() if gain else 0]
     unclear = f"Nothing shows that it adds to {baseline}"
-    unclear += ", though a large effect cannot be ruled out" * bool(ratio.high >= USEFUL_RATIO)
+    unclear += ", though a large effect cannot be ruled out" * _may_be_large(ratio, in_reverse)
     # The gain is measured in the stated direction only, so a reversed score cannot show one.
     reverse = unclear if is_turned else f"{related}, in reverse"
     return f"{ratio.in_words(adds, reverse, unclear, 1)}: {numbers}."
@@ -133,12 +148,15 @@ def _nearest(estimates: dict[tuple[str, str], Estimate], area: str) -> Iterator[
             if abs(correlation.value) >= SAME_SCORE
             else f"Its nearest published signature is {name}"
         )
-        against = lead.in_words("is the higher", "is the lower", "is not clearly different")
-        yield f"{opening}: they correlate at {correlation.value:.2f}. Its {NAMES[area]} {against}."
+        against = lead.in_words("higher than", "lower than", "not clearly different from")
+        yield (
+            f"{opening}: they correlate at {correlation.value:.2f}. Its {NAMES[area]} is "
+            f"{against} that signature's."
+        )
 
 
 def _subgroups(
-    estimates: dict[tuple[str, str], Estimate], is_turned: bool, adds: bool
+    estimates: dict[tuple[str, str], Estimate], is_turned: bool, in_reverse: bool, adds: bool
 ) -> Iterator[str]:
     """Some subgroups pass by chance, so one is named only if the whole or its interaction does."""
     levels: dict[str, dict[str, Estimate]] = {}
@@ -160,7 +178,10 @@ def _subgroups(
             working += clear
         else:
             leads += clear
-            if all(one.low < 1 < one.high < USEFUL_RATIO for one in ratios.values()):
+            if all(
+                one.low < 1 < one.high and not _may_be_large(one, in_reverse)
+                for one in ratios.values()
+            ):
                 useless.append(f"no {name} group")
     if working:
         yield f"Beside the covariates, it works in these subgroups: {examples(working, 8)}."

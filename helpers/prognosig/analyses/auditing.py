@@ -354,7 +354,8 @@ def _examine(
             tests.beyond("beyond_clinical", covariates)
             tests.subgroups(covariates, cuts, cohort.clinical)
             failure = tests.findings["beyond_clinical", tests.ratio].estimate.remark
-            member.notes.append(
+            is_surprise = failure and member.asked and len(members) > 1
+            (member.cautions if is_surprise else member.notes).append(
                 f"It could not be adjusted for {examples(covariates, 12)}: {failure}."
                 if failure
                 else f"It is adjusted for {examples(covariates, 12)}."
@@ -406,7 +407,7 @@ def _nearest_published(
     examined: Mapping[str, Examination],
     panel: Sequence[Signature] | None,
 ) -> str:
-    """Rivals are chosen, and turned, by their correlation with it, which sees no outcome."""
+    """Rivals are chosen by correlation. Each faces the event, which can only be in its favour."""
     note = ""
     if panel is None:
         try:
@@ -434,11 +435,12 @@ def _nearest_published(
         covered = {where: rival.coverage(genes[where]) for where in rivals if name in rivals[where]}
         lacking = [f"{one} in {where}" for where, one in covered.items() if one.missing]
         note += f" {name} has {examples(lacking, 8)}." * bool(lacking)
+        lean = sum(examined[where].lean(rivals[where][name]) for where in covered)
         for where in covered:
             scores = rivals[where][name]
             examined[where].against(
                 name + " (partial)" * bool(lacking),
-                scores * np.sign(means[name]),
+                -scores if lean < 0 else scores,
                 spearman(examined[where].scores, scores),
             )
     return note.strip()

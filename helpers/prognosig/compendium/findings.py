@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from prognosig.io.locations import PUBLISHED
 
 TERMS = (
-    "AUC and concordance are the chance that a score puts two patients in the right "
-    "order: 0.5 is a "
-    "coin toss, and 1 is perfect. Brackets hold 95% intervals."
+    "AUC and concordance are the chance that a score puts two patients in the right order: 0.5 is "
+    "a coin toss, and 1 is perfect. Brackets hold 95% intervals, and a result is clear if its "
+    "interval excludes no effect. METABRIC, I-SPY2 and names such as GSE20194 are public cohorts "
+    "of patients; GEO is the archive that holds most. ER-positive tumours have the oestrogen "
+    "receptor. Residual disease is tumour left after chemotherapy. A probe measures one gene."
 )
 NOTICE = "This is research, and not medical advice. The scores are not the commercial tests."
 

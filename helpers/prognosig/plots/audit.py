@@ -150,18 +150,18 @@ def _subgroups(result: Audit) -> Iterator[Drawn]:
             f"{LABELS[next(iter(result.examined.values())).ratio]}, beside the covariates (95% CI)"
         )
         estimates(ax["a"], rows, label, "For whom does it work?", 1, log=True)
-        tested = {key[1]: one.estimate.p for key, one in found.items() if key[0] == "interaction"}
-        differences = "; ".join(
-            f"{name}, {format_p(p)}" for name, p in tested.items() if np.isfinite(p)
-        )
-        yield (
-            canvas,
-            (
-                "The effect within subgroups. The intervals are not corrected for their number."
-                + f" The tests of a difference between levels are: {differences}."
-                * bool(differences)
-            ),
-        )
+        tested = pd.Series(
+            {key[1]: one.estimate.p for key, one in found.items() if key[0] == "interaction"}
+        ).dropna()
+        caption = "The effect within subgroups. The intervals are not corrected for their number."
+        if len(tested):
+            caption += (
+                f" The strongest sign of a difference between levels is for {tested.idxmin()} "
+                f"(corrected {format_p(tested.min())})."
+                if tested.min() < 1
+                else " There is no sign of a difference between levels."
+            )
+        yield canvas, caption
 
 
 def _decisions(result: Audit) -> Iterator[Drawn]:

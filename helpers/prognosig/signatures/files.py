@@ -31,6 +31,7 @@ HEADINGS = {
     "signature": re.compile("signature"),
 }
 SIGNS = {"up": "1", "down": "-1", "+": "1", "-": "-1"}
+JOINING = ("", "and", "&", "///")  # in a list that was pasted from a sentence
 SIGNED_OR_FRACTION = r"[-+−]?\d*[.,]\d+|[-−]\d+"
 TITLE = re.compile(r"(?=.*\S \S).*\b(genes?|signature|list|table)\b", re.IGNORECASE)
 
@@ -116,6 +117,14 @@ def _weights(table: pd.DataFrame, path: Path) -> pd.Series:
 
 def identified(weights: pd.Series, resolver: GeneResolver) -> pd.DataFrame:
     """A signature's table, which knows each gene by the user's name for it too."""
+    for name in map(str, weights.index):
+        # "///" joins the names of one probe's target.
+        if (
+            " " in name
+            and "///" not in name
+            and len({*resolver.resolve(name.split())} - {None}) > 1
+        ):
+            raise InputError(f"{name!r} names several genes. Give each its own row or item.")
     table = gene_table(weights, resolver).assign(aliases=weights.index.astype(str).to_list())
     up, down = (set(table["symbol"][side * table["weight"] > 0]) for side in (1, -1))
     if up & down:
@@ -159,6 +168,10 @@ def _as_table(cells: list[list[str]], path: Path) -> pd.DataFrame:
     has_title = len(rows) > 1 and len(rows[0]) == 1 and TITLE.match(rows[0][0])
     rows = rows[at + 1 :] if at is not None else rows[bool(has_title) :]
     rows = [row[0].split() if len(row) == 1 else row for row in rows]
+    if len(rows) > 1 and all(
+        len(row) > 1 and row[0].rstrip(".):") == str(number) for number, row in enumerate(rows, 1)
+    ):
+        rows = [row[1:] for row in rows]  # numbering, which would pass for Entrez IDs
     seconds = {row[1].lower() if len(row) == 2 else "" for row in rows}
     are_weights = all(NUMBER.fullmatch(cell) or cell in SIGNS for cell in seconds)
     if are_weights and (seconds == {"1"} or not all(map(str.isdecimal, seconds))):  # no Entrez IDs
@@ -169,7 +182,8 @@ def _as_table(cells: list[list[str]], path: Path) -> pd.DataFrame:
         for cell in row
     ):
         raise InputError(f"{path} seems to hold weights. Head its columns 'gene' and 'weight'.")
-    return pd.DataFrame({"gene": [cell for row in rows for cell in row if cell]}, dtype=object)
+    words = (word.strip(".()•*") for row in rows for cell in row for word in cell.split())
+    return pd.DataFrame({"gene": [word for word in words if word not in JOINING]}, dtype=object)
 
 
 def _headed(
