@@ -414,3 +414,11 @@ def test_a_large_effect_in_reverse_is_not_ruled_out():
     verdict = " ".join(sentences("Mine", found, 1, False, False))
     assert "a large effect cannot be ruled out" in verdict
     assert "works in no" not in verdict
+
+
+def test_the_words_of_a_description_are_not_taken_for_genes(saved, empty_cache):
+    rows = "AURKA,aurora kinase A\nCCNB1,cyclin B1\n"
+    with pytest.raises(InputError, match="seems to hold descriptions"):
+        signature_from(saved(rows, "a.csv"))
+    headed = signature_from(saved(f"gene,description\n{rows}", "b.csv"))
+    assert set(headed.genes["symbol"]) == {"AURKA", "CCNB1"}

@@ -182,6 +182,11 @@ def _as_table(cells: list[list[str]], path: Path) -> pd.DataFrame:
         for cell in row
     ):
         raise InputError(f"{path} seems to hold weights. Head its columns 'gene' and 'weight'.")
+    if len(rows) > 1 and sum(any(" " in cell for cell in row) for row in rows) > len(rows) / 2:
+        raise InputError(  # a word of a description could be some gene's symbol
+            f"{path} seems to hold descriptions too. Add a first line that heads the genes 'gene' "
+            "and the others 'description', or remove them."
+        )
     words = (word.strip(".()•*") for row in rows for cell in row for word in cell.split())
     return pd.DataFrame({"gene": [word for word in words if word not in JOINING]}, dtype=object)
 
