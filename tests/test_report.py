@@ -131,3 +131,10 @@ def test_a_simulated_partial_or_failed_run_says_so_first_and_holds_no_path(recor
     assert "Simulated data" in top
     assert "A partial run" in top
     assert "See failed/x.ipynb, &#39;c.csv&#39; and d.csv" in top
+
+
+def test_head_counts_alone_give_no_table_of_zeros(records, tmp_path):
+    for name, has_table in (("30_recurrence_tables", False), ("31_recurrence_figure1", True)):
+        write_summary(RunFolder(tmp_path / name), {name: records[name]})
+        page = (tmp_path / name / "report/index.html").read_text(encoding="utf-8")
+        assert ("These counts leave out" in page) == has_table

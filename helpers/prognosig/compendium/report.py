@@ -62,7 +62,7 @@ def write_index(
     private = partial(_without_folders, folder=folder, records=list(records.values()))
     missing = [f"Missing: {why}" for one in records.values() for why in one["unavailable"].values()]
     pages = {name: one["title"] for name, one in records.items() if one.get("title")}
-    by_number = {name[:2]: name for name in records}
+    by_number, counts = {name[:2]: name for name in records}, ledger.scoreboard(claims)
     context = {
         "title": "Three cancer gene-signature papers, checked",
         "simulated": any(record["simulated"] for record in records.values()),
@@ -71,7 +71,7 @@ def write_index(
         "everything": everything,
         "papers": findings.papers(findings.of_records(records)),
         "about": {"terms": findings.TERMS, "notice": findings.NOTICE},
-        "scoreboard": ledger.scoreboard(claims) if claims["verdict"].any() else None,
+        "scoreboard": counts if counts.any(axis=None) else None,
         "claims": [
             row | {"page": by_number[row["notebook"]], "note": private(row["note"])}
             for row in ledger.readable(claims).to_dict("records")

@@ -43,8 +43,8 @@ def reproduce(
         # The first notebook shows the others' verdicts, so it runs last, and every time.
         runs = runner.run_notebooks(jobs[1:], fresh) + runner.run_notebooks(jobs[:1], fresh=True)
         status = conclude(folder, runs, missing)
-        if folder.ledger()["verdict"].any():
-            print(f"\n{ledger.scoreboard(folder.ledger()).to_string()}\n")
+        if (counts := ledger.scoreboard(folder.ledger())).any(axis=None):
+            print(f"\n{counts.to_string()}\n")
         elif quick:
             print("A quick run departs from the papers' protocols, so it gives no verdicts.")
         whole = not status and not any(run.lacked for run in runs)

@@ -15,6 +15,7 @@ from prognosig.plots.numbers import keep_numbers
 from prognosig.plots.theme import BLUE, GREY, INK, ORANGE, RED, figure
 from prognosig.stats.estimate import Interval, NullRange, format_p
 
+WIDEST = 200  # a ratio's upper limit over its lower; a wider one would flatten the other rows
 LABELS = {
     "auc": "AUC",
     "concordance": "Concordance",
@@ -139,10 +140,12 @@ def _subgroups(result: Audit) -> Iterator[Drawn]:
     groups = sorted(
         (*subgroup_of(measure), measure) for test, measure in found if test == "subgroup"
     )
-    rows = {}
+    rows, too_wide = {}, []
     for name, level, measure in groups:
         one = found["subgroup", measure]
-        if np.isfinite(one.estimate.value):
+        if one.estimate.high > WIDEST * one.estimate.low:
+            too_wide.append(f"{name} {level}")
+        elif np.isfinite(one.estimate.value):
             rows[f"{name} {level} ({one.events} of {one.n})"] = one.estimate
     if rows:
         canvas, ax = figure("a", 1.4 + 0.24 * len(rows))
@@ -154,6 +157,7 @@ def _subgroups(result: Audit) -> Iterator[Drawn]:
             {key[1]: one.estimate.p for key, one in found.items() if key[0] == "interaction"}
         ).dropna()
         caption = "The effect within subgroups. The intervals are not corrected for their number."
+        caption += f" Too uncertain to draw: {', '.join(too_wide)}." * bool(too_wide)
         if len(tested):
             caption += (
                 f" The strongest sign of a difference between levels is for {tested.idxmin()} "
