@@ -88,7 +88,7 @@ ENTRIES = [
             {"died": "death|vital status|os status"}
             | {"follow_up": "follow up|follow up months|os months"},
         ),
-        original=Copy(samples=211),
+        original=Copy(samples=211, deposited_as="log2"),  # RMA, by the paper's Methods
     ),
     LUNG(
         "GSE31210",
